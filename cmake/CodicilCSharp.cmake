@@ -30,7 +30,8 @@ function(codicil_compile_csharp)
         list(APPEND references "${reference}")
     endforeach()
 
-    set(options -nologo -noconfig -deterministic -debug:portable -langversion:latest)
+    # The warnings are about unused fields, which tests declare to control layout.
+    set(options -nologo -noconfig -deterministic -debug:portable -langversion:latest -nowarn:169,414,649)
     set(byproducts "${stem}.pdb")
     if(arg_LIBRARY)
         list(APPEND options -target:library)
