@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Times the workloads on Codicil and its peers, and prints a Markdown table. `./dev bench` builds what this runs.
+# usage: compare_peers.sh BUILD_FOLDER DOTNET [--runs N] [WORKLOAD...]
+set -euo pipefail
+export LC_ALL=C
+
+here=$(dirname "$0") build=$1 dotnet=$2 runs=5
+shift 2
+readonly kRuntimes=("codicil --no-jit" "mono --interpreter" "luajit -joff" "dotnet")
+
+fail() {
+    echo "bench: $*" >&2
+    exit 1
+}
+
+declare -A sizes checksums
+known=()
+while read -r name size checksum; do
+    known+=("$name")
+    sizes[$name]=$size
+    checksums[$name]=$checksum
+done < <(tail -n +2 "$here/workloads/expected.tsv")
+
+workloads=()
+while (($#)); do
+    if [[ $1 == --runs ]]; then
+        runs=${2:-}
+        [[ $runs =~ ^[1-9][0-9]*$ ]] || fail "--runs takes a positive number"
+        shift
+    else
+        [[ -n $1 && -n ${sizes[$1]:-} ]] || fail "there is no workload '$1'; choose from: ${known[*]}"
+        workloads+=("$1")
+    fi
+    shift
+done
+((${#workloads[@]})) || workloads=("${known[@]}")
+
+# runWorkload RUNTIME NAME
+runWorkload() {
+    local size=${sizes[$2]}
+    case $1 in
+    codicil*) "$build/codicil" run --no-jit "$build/bench/net/$2.dll" "$size" ;;
+    mono*) mono --interpreter "$build/bench/mono/$2.dll" "$size" ;;
+    luajit*) luajit -joff "$here/workloads/$2.lua" "$size" ;;
+    dotnet) "$dotnet" "$build/bench/net/$2.dll" "$size" ;;
+    esac
+}
+
+# A machine's speed drifts, so the runtimes take turns and a workload's runs are spread over the whole measurement.
+samples=
+for ((run = 1; run <= runs; run++)); do
+    echo "bench: run $run of $runs" >&2
+    for name in "${workloads[@]}"; do
+        for runtime in "${kRuntimes[@]}"; do
+            output=$(runWorkload "$runtime" "$name") || fail "$name ended with exit code $? on $runtime"
+            [[ $output =~ ^"$name checksum=${checksums[$name]} ms="([0-9.]+)$ ]] ||
+                fail "$name on $runtime should give checksum=${checksums[$name]}, but printed: $output"
+            samples+=$name$'\t'$runtime$'\t'${BASH_REMATCH[1]}$'\n'
+        done
+    done
+done
+
+printf 'Milliseconds after a warm-up, start-up excluded; best of %d; lower is faster.\n\n' "$runs"
+printf '%s' "$samples" | awk -v baselines='luajit -joff,mono --interpreter' -f "$here/tabulate.awk"
