@@ -134,12 +134,14 @@ bool isClassLibraryName(const fs::path& fileName, const Sdk& sdk) {
     return fileName.native().starts_with("System.Private.") || fs::exists(sdk.referenceFolder / fileName);
 }
 
-/// The source's own name, without the characters that mean something in an assembly name.
-std::string assemblyFileNameFor(const fs::path& source) {
+/// The source's own name, without the characters that mean something in an assembly name, and distinct from the
+/// class library's assemblies.
+std::string assemblyFileNameFor(const fs::path& source, const Sdk& sdk) {
     std::string name = source.stem();
     const auto isSpecial = [](unsigned char c) { return std::isalnum(c) == 0 && c != '.' && c != '-'; };
     std::replace_if(name.begin(), name.end(), isSpecial, '_');
-    return name + ".dll";
+    name += ".dll";
+    return isClassLibraryName(name, sdk) ? "_" + name : name;
 }
 
 fs::path pdbOf(fs::path assembly) { return assembly.replace_extension(".pdb"); }
@@ -148,7 +150,7 @@ fs::path pdbOf(fs::path assembly) { return assembly.replace_extension(".pdb"); }
 std::optional<Inputs> readInputs(const fs::path& source, const Sdk& sdk) {
     const auto text = readFile(source);
     if (!text) return std::nullopt;
-    Inputs inputs{fs::absolute(source), assemblyFileNameFor(source), {}, {}};
+    Inputs inputs{fs::absolute(source), assemblyFileNameFor(source, sdk), {}, {}};
 
     std::vector<XXH128_hash_t> parts;
     const auto add = [&parts](std::string_view part) { parts.push_back(XXH3_128bits(part.data(), part.size())); };
@@ -201,6 +203,12 @@ int runProgram(const std::vector<std::string>& command, const fs::path& log) {
 
 /// Roslyn splits an argument at commas and semicolons, unless they are inside quotes.
 std::string quotedForRoslyn(const fs::path& path) { return fmt::format("\"{}\"", path.native()); }
+
+/// Roslyn has no escape for these, and would compile some other file.
+bool hasQuoteOrWildcard(const fs::path& source) {
+    return source.native().find('"') != std::string::npos ||
+           source.filename().native().find_first_of("*?") != std::string::npos;
+}
 
 CompileResult runRoslyn(const Sdk& sdk, const Inputs& inputs, const std::vector<fs::path>& sources,
                         const fs::path& folder) {
@@ -302,6 +310,10 @@ CompileResult compileThroughCache(const fs::path& source, const Sdk& sdk, const 
         const auto inputs = readInputs(source, sdk);
         if (!inputs)
             return {Status::Unreadable, {}, fmt::format("cannot read {}: {}\n", source.native(), std::strerror(errno))};
+        if (hasQuoteOrWildcard(inputs->source))
+            return {Status::Unreadable,
+                    {},
+                    fmt::format("Roslyn cannot open {}: the path has a \", * or ?\n", source.native())};
         const fs::path assembly = cacheFolder / inputs->hash / inputs->assemblyFileName;
         if (isCached(assembly)) {
             markUsed(assembly.parent_path());

@@ -1,8 +1,7 @@
 #include "cli/script_compiler.h"
 
-#include <sys/wait.h>
-
 #include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <future>
@@ -148,6 +147,16 @@ TEST_F(ScriptCompiler, ReportsAnUnreadableSource) {
     EXPECT_EQ(missing.messages, "cannot read missing.cs: No such file or directory\n");
     fs::create_directory("folder.cs");
     EXPECT_EQ(compile("folder.cs").messages, "cannot read folder.cs: Is a directory\n");
+}
+
+TEST_F(ScriptCompiler, RefusesANameThatRoslynWouldTakeForAnother) {
+    write("ab.cs", "return 0;");
+    for (const char* name : {"a*.cs", "a?.cs", "a\"b.cs"})
+        EXPECT_EQ(compile(write(name, "return 1;")).status, Status::Unreadable) << name;
+}
+
+TEST_F(ScriptCompiler, AScriptMayHaveTheNameOfAClassLibraryAssembly) {
+    EXPECT_EQ(outputOf(compile(write("System.cs", "Console.Write(1);"))), "1");
 }
 
 TEST_F(ScriptCompiler, ReportsAMissingSdk) {
