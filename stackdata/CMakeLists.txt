@@ -1,0 +1,1 @@
+codicil_library(codicil_stackdata stack_data.cpp)

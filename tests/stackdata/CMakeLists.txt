@@ -1,0 +1,1 @@
+codicil_gtest(stackdata_test SOURCES stack_data_test.cpp LIBRARIES codicil_stackdata)
