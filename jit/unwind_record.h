@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace codicil::jit {
+
+/// Lets C++ exceptions pass through one emitted x86-64 function for as long as the record lives.
+/// The function must begin with `push rbp; mov rbp, rsp`, end with `leave; ret`, and change no
+/// other callee-saved register.
+class UnwindRecord {
+public:
+    UnwindRecord(const void* code, std::size_t size);
+    ~UnwindRecord();
+
+    // The unwinder keeps the record's address.
+    UnwindRecord(const UnwindRecord&) = delete;
+    UnwindRecord& operator=(const UnwindRecord&) = delete;
+
+private:
+    /// An .eh_frame section: one CIE, one FDE and the terminator.
+    alignas(8) std::array<std::uint8_t, 80> section_{};
+};
+
+} // namespace codicil::jit
