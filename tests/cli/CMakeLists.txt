@@ -2,8 +2,8 @@ codicil_compile_csharp(OUTPUT Greeter.dll SOURCES greeter.cs LIBRARY)
 add_custom_target(cli_test_assemblies DEPENDS Greeter.dll)
 
 codicil_gtest(cli_tests
-    SOURCES script_compiler_test.cpp "${PROJECT_SOURCE_DIR}/cli/script_compiler.cpp"
-    LIBRARIES fmt::fmt xxHash::xxhash)
+    SOURCES script_compiler_test.cpp
+    LIBRARIES codicil_script_compiler fmt::fmt)
 add_dependencies(cli_tests cli_test_assemblies)
 target_compile_definitions(cli_tests PRIVATE
     CODICIL_DOTNET_ROOT="${CODICIL_DOTNET_ROOT}"

@@ -1,0 +1,20 @@
+// What the codicil command does, once its arguments are parsed. Each function returns the exit code.
+#pragma once
+
+#include <codicil/codicil.h>
+
+namespace codicil::cli {
+
+// As in sysexits.h.
+inline constexpr int kExitUsage = 64, kExitBadAssembly = 65, kExitNoCompiler = 69, kExitException = 70, kExitExhausted = 75;
+
+struct Settings {
+    RuntimeOptions runtime;
+    DomainOptions domain;
+    std::filesystem::path file; ///< An assembly, or a .cs file.
+};
+
+int run(const Settings& settings, std::span<const std::string> arguments);
+int disassemble(const Settings& settings, std::string_view method);
+
+} // namespace codicil::cli

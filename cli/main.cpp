@@ -1,0 +1,76 @@
+// The command line of codicil.
+#include "cli/commands.h"
+
+#include <CLI/CLI.hpp>
+
+#include <unistd.h>
+
+namespace {
+
+using namespace codicil;
+
+constexpr std::size_t kMegabyte = std::size_t{1} << 20;
+constexpr double kLongestTimeout = 1e9;
+
+std::size_t readStandardInput(std::span<char> buffer) {
+    return static_cast<std::size_t>(std::max<ssize_t>(0, read(STDIN_FILENO, buffer.data(), buffer.size())));
+}
+
+void addFileOptions(CLI::App& command, cli::Settings& settings) {
+    command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")->type_name("FOLDER");
+    command.add_option("FILE", settings.file, "An assembly, or a .cs file to compile first")->required()->type_name("");
+}
+
+void addRunOptions(CLI::App& run, cli::Settings& settings) {
+    DomainOptions& domain = settings.domain;
+    run.add_flag_callback("--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
+    run.add_flag("--trusted")->description("Let the script use pointers and the whole class library, as any can for now");
+    run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and loop turns")->type_name("N")->check(CLI::Range(0LL, LLONG_MAX).description(""));
+    run.add_option_function<std::size_t>("--max-heap", [&](std::size_t megabytes) { domain.heapBytes = megabytes * kMegabyte; },
+           "Stop when objects, types and code need more than this (default 4096)")
+        ->type_name("MB")->check(CLI::Range(1, 1 << 20).description(""));
+    run.add_option_function<double>("--timeout",
+           [&](double seconds) { domain.timePerCall = std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds)); },
+           "Stop after this long")
+        ->type_name("SECONDS")->check(CLI::Range(0.0, kLongestTimeout).description(""));
+
+    const std::string group = "Tuning, which changes speed and never results";
+    run.add_option("--hot-calls", domain.tuning.hotCalls, "Optimise a method after this many calls")->type_name("N")->group(group);
+    run.add_option("--hot-turns", domain.tuning.hotTurns, "Optimise a running loop after this many turns")->type_name("N")->group(group);
+    run.add_option("--young-bytes", domain.tuning.youngBytes, "Collect garbage after allocating this much")->type_name("N")->group(group);
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    cli::Settings settings;
+    settings.domain = {.heapBytes = 4096 * kMegabyte,
+                       .stackBytes = 64 * kMegabyte,
+                       .fuelPerCall = std::nullopt,
+                       .timePerCall = std::nullopt,
+                       .readInput = readStandardInput};
+
+    CLI::App app("Runs C# on Codicil.", "codicil");
+    app.require_subcommand(1);
+    app.footer("Exit codes: the script's own; 65 for a file that cannot be read, compiled or run; 70 for an unhandled\n"
+               "exception; 75 for exhausted fuel, time, heap or stack.");
+
+    std::vector<std::string> scriptArguments;
+    CLI::App& run = *app.add_subcommand("run", "Run a program");
+    addRunOptions(run, settings);
+    addFileOptions(run, settings);
+    run.add_option("ARGS", scriptArguments, "Passed to the program")->type_name("");
+    run.positionals_at_end();
+
+    std::string method;
+    CLI::App& disasm = *app.add_subcommand("disasm", "Print the optimised threaded code of a method");
+    addFileOptions(disasm, settings);
+    disasm.add_option("METHOD", method, "Such as Game.Rules.Score, or just Score")->required()->type_name("");
+
+    try {
+        app.parse(count, arguments);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : cli::kExitUsage;
+    }
+    return run.parsed() ? cli::run(settings, scriptArguments) : cli::disassemble(settings, method);
+}

@@ -1,0 +1,7 @@
+codicil_library(codicil_embed assembly.cpp domain.cpp runtime.cpp state.cpp)
+add_library(codicil::codicil ALIAS codicil_embed)
+target_link_libraries(codicil_embed PUBLIC codicil_binding PRIVATE codicil_vm)
+if(CODICIL_JIT)
+    target_link_libraries(codicil_embed PRIVATE codicil_jit)
+endif()
+set_source_files_properties(runtime.cpp PROPERTIES COMPILE_DEFINITIONS CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}")

@@ -1,0 +1,92 @@
+#include "embed/state.h"
+
+#include "vm/runtime/exceptions.h"
+#include "vm/runtime/helpers.h"
+#include "vm/runtime/stack_trace.h"
+#include "vm/runtime/strings.h"
+#include "vm/types/casts.h"
+#include "vm/types/names.h"
+#include "vm/types/resolve.h"
+
+namespace codicil::embed {
+namespace {
+
+static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureKind::Exit), "the two lists begin alike");
+
+// Not inlined, so that all of its variables lie below the caller's mark of the native stack.
+[[gnu::noinline]] std::optional<Error> run(vm::Domain& domain, void (*body)(vm::Domain&, const void*), const void* context, bool isNested) {
+    try {
+        Object* exception = nullptr;
+        try {
+            body(domain, context);
+            return std::nullopt;
+        } catch (const vm::Thrown& thrown) {
+            exception = thrown.exception;
+        }
+        return errorFrom(domain, exception);
+    } catch (const vm::Failure& failure) {
+        // The script that called the host must end too, even if the host ignores the error.
+        if (isNested && !failure.isPermanent()) domain.pendingFailure = failure;
+        return currentError();
+    } catch (...) {
+        return currentError();
+    }
+}
+
+} // namespace
+
+void DomainState::close() {
+    isClosed = true;
+    if (domain && !domain->nativeStackTop) domain.reset();
+}
+
+Error currentError() {
+    try {
+        throw;
+    } catch (const vm::Failure& failure) {
+        return {static_cast<ErrorKind>(failure.kind), failure.message, failure.trace};
+    } catch (const Error& error) {
+        return error;
+    } catch (const vm::Thrown&) {
+        return {ErrorKind::Fatal, "the class library threw an exception that could not be read"};
+    } catch (const std::bad_alloc&) {
+        return {ErrorKind::OutOfMemory, "out of memory: the system refused an allocation"};
+    } catch (const std::exception& error) {
+        return {ErrorKind::Fatal, error.what()};
+    } catch (...) {
+        return {ErrorKind::Fatal, "a callback of the host threw a C++ exception"};
+    }
+}
+
+Error errorFrom(vm::Domain& domain, Object* exception) {
+    Error error{ErrorKind::Exception, "", "", vm::nameOf(exception->type)};
+    vm::Type* base = domain.types.core("System.Exception");
+    if (!vm::isAssignable(exception->type, base)) return error;
+    error.trace = vm::formatTrace(vm::traceOf(exception));
+    try {
+        vm::Method* getMessage = vm::findVirtualEntry(domain, exception->type, vm::requireMethod(base, "get_Message"));
+        error.message = vm::utf8Of(vm::invoke(domain, getMessage, exception).refValue);
+    } catch (const vm::Thrown&) {
+        error.message = "(its Message threw too)";
+    }
+    const std::string text = vm::describeException(domain, exception);
+    const std::string head = fmt::format("{}: {}\n", error.exceptionType, error.message);
+    if (text.starts_with(head)) error.trace = text.substr(head.size());
+    return error;
+}
+
+std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const void*), const void* context) {
+    if (state.isClosed) return Error{ErrorKind::Misuse, "the domain has been destroyed"};
+    vm::Domain& domain = *state.domain;
+    if (domain.nativeStackTop) return run(domain, body, context, true);
+
+    domain.nativeStackTop = __builtin_frame_address(0);
+    domain.countdown = domain.budget.start(domain.options.budget);
+    std::optional<Error> error = run(domain, body, context, false);
+    domain.nativeStackTop = nullptr;
+    if (error) domain.pendingFailure.reset();
+    if (state.isClosed) state.close();
+    return error;
+}
+
+} // namespace codicil::embed

@@ -1,0 +1,107 @@
+#include "vm/corelib/pump.h"
+
+#include "vm/corelib/managed.h"
+
+namespace codicil::vm::corelib {
+namespace {
+
+constexpr std::int64_t kNanosecondsPerMillisecond = 1'000'000;
+
+/// Runs an action when the scope ends, in any way.
+template <class Action> struct Finally {
+    Action action;
+    explicit Finally(Action action) : action(action) {}
+    Finally(const Finally&) = delete;
+    ~Finally() { action(); }
+};
+
+} // namespace
+
+Object* Pump::currentThread() {
+    if (thread_) return thread_;
+    constexpr I32 kNormalPriority = 2;
+    Object* thread = domain_.heap.allocate(complete(domain_.types.core("System.Threading.Thread")));
+    fieldOf<I32>(thread, "_managedThreadId") = 1;
+    fieldOf<I32>(thread, "_priority") = kNormalPriority;
+    fieldOf<void*>(thread, "_DONT_USE_InternalThread") = this;
+    return thread_ = domain_.heap.keepForever(thread);
+}
+
+void Pump::setTimer(Object* timerQueue, std::uint32_t milliseconds) {
+    timerQueue_ = timerQueue;
+    timerDue_ = monotonicNanoseconds() + milliseconds * kNanosecondsPerMillisecond;
+}
+
+/// The work must not see, or disturb, the contexts of the code that is waiting.
+void Pump::runAsWorker(Method* method, Object* self) {
+    Object*& execution = fieldOf<Object*>(currentThread(), "_executionContext");
+    Object*& synchronization = fieldOf<Object*>(currentThread(), "_synchronizationContext");
+    const Finally restore([&, first = std::exchange(execution, nullptr), second = std::exchange(synchronization, nullptr)] {
+        domain_.heap.store(&execution, first);
+        domain_.heap.store(&synchronization, second);
+    });
+    Invocation invocation(domain_, sizeof(StackData));
+    invocation.argument(0).refValue = self;
+    if (Object* exception = invocation.tryRun(method))
+        fail(FailureKind::Fatal, "unhandled exception in background work: {}", describeException(domain_, exception));
+}
+
+bool Pump::runOne() {
+    if (timerDue_ && *timerDue_ <= monotonicNanoseconds()) {
+        timerDue_.reset();
+        runAsWorker(requireMethod(timerQueue_->type, "FireNextTimers"), timerQueue_);
+        return true;
+    }
+    if (!std::exchange(isWorkerWanted_, false)) return false;
+    runAsWorker(requireMethod(domain_.types.core("System.Threading.ThreadPoolWorkQueue"), "Dispatch"), nullptr);
+    return true;
+}
+
+bool Pump::runUntil(const std::function<bool()>& isDone, I32 milliseconds) {
+    constexpr std::int64_t kNever = INT64_MAX;
+    const std::int64_t end = milliseconds == kForever ? kNever : monotonicNanoseconds() + milliseconds * kNanosecondsPerMillisecond;
+    while (!isDone()) {
+        const bool hasRun = runOne();
+        const std::int64_t now = monotonicNanoseconds();
+        if (now >= end) return isDone();
+        if (hasRun) continue;
+        const std::int64_t wake = std::min(end, timerDue_.value_or(kNever));
+        if (wake == kNever) fail(FailureKind::Fatal, "deadlock: the script waits for something that can never happen");
+        sleepNanoseconds(std::max<std::int64_t>(0, std::min(wake - now, domain_.budget.remainingNanoseconds().value_or(kNever))));
+        domain_.poll();
+    }
+    return true;
+}
+
+std::vector<Handle*>::iterator Pump::findEntered(Object* object) {
+    const auto found = std::ranges::find(entered_.rbegin(), entered_.rend(), object, &Handle::target);
+    domain_.chargeForBytes((found - entered_.rbegin()) * sizeof(Handle));
+    return found == entered_.rend() ? entered_.end() : found.base() - 1;
+}
+
+void Pump::enter(Object* object) { entered_.push_back(domain_.heap.newHandle(Handle::Kind::Strong, object)); }
+
+bool Pump::isEntered(Object* object) { return findEntered(object) != entered_.end(); }
+
+bool Pump::exit(Object* object) {
+    const auto found = findEntered(object);
+    if (found == entered_.end()) return false;
+    domain_.heap.freeHandle(*found);
+    entered_.erase(found);
+    return true;
+}
+
+bool Pump::waitForPulse(Object* object, I32 milliseconds) {
+    const std::size_t index = waiters_.size();
+    waiters_.push_back({object, false});
+    const Finally leave([&] { waiters_.pop_back(); });
+    return runUntil([&] { return waiters_[index].isPulsed; }, milliseconds);
+}
+
+void Pump::pulse(Object* object, bool wakesAll) {
+    // Waits nest, so only the latest can go on at once.
+    for (auto waiter = waiters_.rbegin(); waiter != waiters_.rend(); ++waiter)
+        if (waiter->object == object && !std::exchange(waiter->isPulsed, true) && !wakesAll) return;
+}
+
+} // namespace codicil::vm::corelib

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "vm/runtime/domain.h"
+
+namespace codicil::vm::corelib {
+
+/// Stands in for the library's threads. Thread-pool work and timers run on the domain's one thread, whenever the script
+/// waits for something.
+class Pump {
+public:
+    static constexpr I32 kForever = -1;
+
+    explicit Pump(Domain& domain) : domain_(domain) {}
+
+    void requestWorker() { isWorkerWanted_ = true; }
+    void setTimer(Object* timerQueue, std::uint32_t milliseconds);
+
+    /// Runs work until `isDone` holds, and returns false if the time runs out first. Fails with Fatal if it can never
+    /// hold, or if the work throws.
+    bool runUntil(const std::function<bool()>& isDone, I32 milliseconds);
+    /// Returns false if no work was ready.
+    bool runOne();
+
+    Object* currentThread();
+
+    // Monitors. With one thread, entering always succeeds.
+    void enter(Object* object);
+    /// Returns false if the object has not been entered.
+    bool exit(Object* object);
+    bool isEntered(Object* object);
+    bool waitForPulse(Object* object, I32 milliseconds);
+    void pulse(Object* object, bool wakesAll);
+
+private:
+    struct Waiter {
+        Object* object; ///< The waiting frame keeps it alive.
+        bool isPulsed;
+    };
+
+    void runAsWorker(Method* method, Object* self);
+    std::vector<Handle*>::iterator findEntered(Object* object);
+
+    Domain& domain_;
+    Object* thread_ = nullptr;
+    bool isWorkerWanted_ = false;
+    Object* timerQueue_ = nullptr; ///< A static of the library keeps it alive.
+    std::optional<std::int64_t> timerDue_;
+    std::vector<Handle*> entered_; ///< Once for each entry; the latest is last.
+    std::vector<Waiter> waiters_;
+};
+
+} // namespace codicil::vm::corelib

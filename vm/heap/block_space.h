@@ -1,0 +1,85 @@
+#pragma once
+
+#include "vm/heap/object.h"
+#include "vm/platform/platform.h"
+
+#include <array>
+#include <vector>
+
+namespace codicil::vm {
+
+inline constexpr std::size_t kBlockSize = std::size_t{16} << 10;
+inline constexpr std::size_t kMinCellSize = 16;
+
+/// One bit for each cell of a block.
+class CellBits {
+public:
+    [[nodiscard]] bool test(std::uint32_t cell) const { return (words_[cell / 64] >> (cell % 64) & 1) != 0; }
+    void set(std::uint32_t cell) { words_[cell / 64] |= std::uint64_t{1} << (cell % 64); }
+    void setRange(std::uint32_t first, std::uint32_t last);
+    /// The first cell in [from, end) whose bit is `value`, or `end`.
+    [[nodiscard]] std::uint32_t find(bool value, std::uint32_t from, std::uint32_t end) const;
+    [[nodiscard]] std::uint32_t count() const;
+
+private:
+    std::array<std::uint64_t, kBlockSize / kMinCellSize / 64> words_;
+};
+
+/// Describes a block of equal cells. A large object is the only cell of a span of blocks, described by the first.
+struct Block {
+    std::uint32_t reciprocal; ///< 2^32 / cellSize, rounded up; zero for a large object, so every offset is in cell 0.
+    std::uint32_t head;       ///< The index of the block that describes this one.
+    std::uint32_t cellCount;
+    std::uint32_t sizeClass;
+    std::size_t cellSize;
+    CellBits marked; ///< Stays set between collections, which is what makes an object old.
+    CellBits allocated;
+
+    [[nodiscard]] bool isLarge() const { return reciprocal == 0; }
+    [[nodiscard]] std::size_t spanBlocks() const { return isLarge() ? cellSize / kBlockSize : 1; }
+    [[nodiscard]] std::uint32_t cellAt(std::size_t offsetInBlock) const {
+        return static_cast<std::uint32_t>(offsetInBlock * reciprocal >> 32);
+    }
+};
+
+/// The heap's one address range, handed out in whole blocks.
+class BlockSpace {
+public:
+    explicit BlockSpace(std::size_t limitBytes);
+
+    /// Takes `count` zeroed, adjacent blocks. Null if the range has no such gap.
+    Block* acquire(std::size_t count);
+    void release(Block& block);
+    /// Gives the pages of all free blocks back to the system.
+    void trim();
+
+    [[nodiscard]] std::byte* base() const { return memory_.data(); }
+    [[nodiscard]] std::size_t capacity() const { return memory_.size(); }
+    [[nodiscard]] std::size_t usedBytes() const { return usedBlocks_ * kBlockSize; }
+    /// Free blocks that still hold physical memory.
+    [[nodiscard]] std::size_t idleBytes() const { return dirtyBlocks_ * kBlockSize; }
+    /// No block at or past this index has ever been used.
+    [[nodiscard]] std::size_t blockCount() const { return states_.size(); }
+
+    [[nodiscard]] Block& block(std::size_t index) const { return reinterpret_cast<Block*>(descriptors_.data())[index]; }
+    [[nodiscard]] std::byte* startOf(const Block& block) const { return base() + block.head * kBlockSize; }
+    /// The descriptor of the used block at that index, else null.
+    [[nodiscard]] Block* usedBlock(std::size_t index) const {
+        return index < states_.size() && states_[index] == State::Used ? &block(block(index).head) : nullptr;
+    }
+
+private:
+    enum class State : std::uint8_t { Clean, Dirty, Used };
+
+    [[nodiscard]] std::size_t findGap(std::size_t from, std::size_t count) const;
+
+    Mapping memory_;
+    Mapping descriptors_;
+    std::vector<State> states_;
+    std::size_t usedBlocks_ = 0;
+    std::size_t dirtyBlocks_ = 0;
+    std::size_t firstFree_ = 0; ///< No block below it is free.
+    std::size_t spanRover_ = 0; ///< Where the search for several blocks resumes, so that small gaps are passed once.
+};
+
+} // namespace codicil::vm

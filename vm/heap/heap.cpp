@@ -1,0 +1,206 @@
+#include "vm/heap/heap.h"
+
+#include "vm/heap/marker.h"
+#include "vm/metadata/failure.h"
+
+#include <utility>
+
+namespace codicil::vm {
+namespace {
+
+// Above 1 KB, each size is the largest that fits a whole number of times into a block.
+constexpr std::array<std::uint16_t, Heap::kSizeClassCount> kCellSizes = {
+    16,  24,  32,  40,  48,  56,  64,  72,  80,  88,  96,   104,  112,  120,  128,  144,  160,  176,  192,  208,
+    224, 240, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1168, 1360, 1632, 2048, 2728, 3272, 4096, 5456, 8192};
+
+// A block with less free space than this is not worth searching.
+constexpr std::uint32_t kMinFreeFraction = 8;
+
+constexpr std::size_t kIdleAllowance = std::size_t{32} << 20;
+
+} // namespace
+
+const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = [] {
+    std::array<std::uint8_t, kMaxCellSize / 8 + 1> classes{};
+    std::uint8_t sizeClass = 0;
+    for (std::size_t words = 0; words < classes.size(); ++words) {
+        if (words * 8 > kCellSizes[sizeClass]) ++sizeClass;
+        classes[words] = sizeClass;
+    }
+    return classes;
+}();
+
+Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
+    : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)), options_(options),
+      arena_(arena), roots_(roots), nextFullCollection_(2 * options.youngBytes) {
+    for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];
+}
+
+void Heap::failOutOfMemory(std::size_t size) const {
+    fail(FailureKind::OutOfMemory, "out of memory: {} more bytes do not fit under the heap limit of {} bytes", size,
+         options_.limitBytes);
+}
+
+Object* Heap::allocateSlowly(Type* type, std::size_t size) {
+    if (youngBytes_ >= options_.youngBytes) collect(oldBytes_ >= nextFullCollection_);
+    if (Object* object = tryAllocate(type, size)) return object;
+    for (const bool full : {false, true}) {
+        collect(full);
+        if (Object* object = tryAllocate(type, size)) return object;
+    }
+    failOutOfMemory(size);
+}
+
+Object* Heap::tryAllocate(Type* type, std::size_t size) {
+    if (size <= kMaxCellSize) {
+        SizeClass& sizeClass = classes_[kClassOfSize[(size + 7) / 8]];
+        return refill(sizeClass) ? sizeClass.run.take(type) : nullptr;
+    }
+    size = alignUp(size, kBlockSize);
+    Block* block = acquire(size / kBlockSize);
+    if (!block) return nullptr;
+    block->cellSize = size;
+    block->cellCount = 1;
+    block->allocated.set(0);
+    youngBlocks_.push_back(block);
+    youngBytes_ += size;
+    auto* object = reinterpret_cast<Object*>(space_.startOf(*block));
+    object->type = type;
+    return object;
+}
+
+Block* Heap::acquire(std::size_t blockCount) {
+    if (committedBytes() + blockCount * kBlockSize > options_.limitBytes) return nullptr;
+    Block* block = space_.acquire(blockCount);
+    if (committedBytes() + space_.idleBytes() > options_.limitBytes) space_.trim();
+    return block;
+}
+
+bool Heap::refill(SizeClass& sizeClass) {
+    const std::size_t cellSize = sizeClass.run.cellSize;
+    bool isZeroed = false;
+    std::uint32_t first = 0;
+    Block*& block = sizeClass.current;
+    while (!block || (first = block->allocated.find(false, sizeClass.nextCell, block->cellCount)) == block->cellCount) {
+        sizeClass.nextCell = 0;
+        if (!sizeClass.partlyFree.empty()) {
+            block = sizeClass.partlyFree.back();
+            sizeClass.partlyFree.pop_back();
+        } else {
+            block = acquire(1);
+            if (!block) return false;
+            block->cellSize = cellSize;
+            block->cellCount = static_cast<std::uint32_t>(kBlockSize / cellSize);
+            block->reciprocal = static_cast<std::uint32_t>(((std::uint64_t{1} << 32) + cellSize - 1) / cellSize);
+            block->sizeClass = static_cast<std::uint32_t>(&sizeClass - classes_.data());
+            isZeroed = true;
+        }
+        youngBlocks_.push_back(block);
+    }
+
+    const std::size_t longestRun = options_.youngBytes / cellSize + 1;
+    const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(block->cellCount, first + longestRun));
+    const std::uint32_t last = sizeClass.nextCell = block->allocated.find(true, first, end);
+    // The whole run counts as allocated; a cell that has not been taken yet is known by its null type.
+    block->allocated.setRange(first, last);
+    const std::size_t size = (last - first) * cellSize;
+    sizeClass.run.cursor = space_.startOf(*block) + first * cellSize;
+    sizeClass.run.limit = sizeClass.run.cursor + size;
+    if (!isZeroed) std::memset(sizeClass.run.cursor, 0, size);
+    youngBytes_ += size;
+    return true;
+}
+
+Object* Heap::box(Type* type, const void* value) {
+    Object* object = allocate(type);
+    std::memcpy(object->data(), value, type->dataSize);
+    return object;
+}
+
+void Heap::recordStores(const void* address, std::size_t size) {
+    const std::uintptr_t offset = offsetOf(address);
+    if (offset >= space_.capacity() || size == 0) return;
+    std::fill(cards_.data() + offset / kCardSize, cards_.data() + (offset + size - 1) / kCardSize + 1, std::byte{1});
+}
+
+void Heap::copyValue(void* to, const void* from, const Type* type) {
+    std::memmove(to, from, type->valueSize());
+    if (type->valueHoldsReferences()) recordStores(to, type->valueSize());
+}
+
+Handle* Heap::newHandle(Handle::Kind kind, Object* target, Object* dependent) {
+    if (freeHandles_.empty()) {
+        chargeExternal(sizeof(Handle));
+        return &handles_.emplace_back(Handle{target, dependent, kind});
+    }
+    Handle* handle = freeHandles_.back();
+    freeHandles_.pop_back();
+    *handle = {target, dependent, kind};
+    return handle;
+}
+
+void Heap::freeHandle(Handle* handle) {
+    *handle = {nullptr, nullptr, Handle::Kind::Free};
+    freeHandles_.push_back(handle);
+}
+
+void Heap::chargeExternal(std::size_t size) {
+    const auto fits = [&] { return size <= options_.limitBytes && committedBytes() + size <= options_.limitBytes; };
+    if (!fits()) collect(true);
+    if (!fits()) failOutOfMemory(size);
+    externalBytes_ += size;
+}
+
+std::int32_t Heap::identityHash(const Object* object) const {
+    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+    return std::max(static_cast<std::int32_t>(offsetOf(object) * kGoldenRatio >> 38), 1);
+}
+
+Object* Heap::objectAt(const void* address) const {
+    const std::uintptr_t offset = offsetOf(address);
+    const Block* block = space_.usedBlock(offset / kBlockSize);
+    if (!block) return nullptr;
+    const std::uint32_t cell = block->cellAt(offset % kBlockSize);
+    if (cell >= block->cellCount || !block->allocated.test(cell)) return nullptr;
+    auto* object = reinterpret_cast<Object*>(space_.startOf(*block) + cell * block->cellSize);
+    return object->type ? object : nullptr;
+}
+
+void Heap::sweep(Block& block) {
+    block.allocated = block.marked;
+    const std::uint32_t survivors = block.marked.count();
+    if (survivors == 0) space_.release(block);
+    else if ((block.cellCount - survivors) * kMinFreeFraction >= block.cellCount)
+        classes_[block.sizeClass].partlyFree.push_back(&block);
+}
+
+void Heap::collect(bool full) {
+    if (full) {
+        youngBlocks_.clear();
+        for (std::size_t index = 0; index < space_.blockCount(); ++index)
+            if (Block* block = space_.usedBlock(index); block && block->head == index) youngBlocks_.push_back(block);
+        for (Block* block : youngBlocks_) block->marked = {};
+        oldPermanentCount_ = 0;
+        oldBytes_ = 0;
+    }
+    oldBytes_ += Marker(*this).markAll();
+    oldPermanentCount_ = permanent_.size();
+
+    for (SizeClass& sizeClass : classes_) {
+        sizeClass.run.cursor = sizeClass.run.limit = nullptr;
+        sizeClass.current = nullptr;
+        if (full) sizeClass.partlyFree.clear();
+    }
+    for (Block* block : youngBlocks_) sweep(*block);
+    youngBlocks_.clear();
+    retiredBytes_ += std::exchange(youngBytes_, 0);
+    ++collections_;
+
+    if (full) {
+        ++fullCollections_;
+        nextFullCollection_ = std::max(2 * oldBytes_, oldBytes_ + 2 * options_.youngBytes);
+        if (space_.idleBytes() > space_.usedBytes() + kIdleAllowance) space_.trim();
+    }
+}
+
+} // namespace codicil::vm

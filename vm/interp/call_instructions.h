@@ -1,0 +1,203 @@
+// Instructions that enter and leave frames. Interpreted calls do not recurse in C++.
+#pragma once
+
+#include "vm/interp/memory_instructions.h"
+#include "vm/runtime/exceptions.h"
+#include "vm/runtime/helpers.h"
+#include "vm/runtime/tiering.h"
+#include "vm/runtime/unwinder.h"
+#include "vm/types/dispatch.h"
+
+namespace codicil::vm::interp {
+
+/// Ways to find the method to call. `find` may give up with null; `resolve` may not.
+namespace callee {
+
+struct Direct {
+    using Parts = mode::Operands<Imm<Method*>>;
+    CODICIL_INLINE static const Code* find(Domain&, Method* method) { return method->code; }
+    static Method* resolve(Domain&, Method* method) { return method; }
+};
+
+struct Indirect {
+    using Parts = mode::Operands<In<Method*>>;
+    CODICIL_INLINE static const Code* find(Domain&, Method* method) { return method ? method->code : nullptr; }
+    static Method* resolve(Domain& domain, Method* method) {
+        if (!method) throwFault(domain, Fault::NullReference);
+        return method;
+    }
+};
+
+struct Virtual {
+    using Parts = mode::Operands<In<Object*>, Imm<U32>>;
+    CODICIL_INLINE static const Code* find(Domain&, Object* receiver, U32 slot) {
+        return receiver ? receiver->type->vtable[slot]->code : nullptr;
+    }
+    static Method* resolve(Domain& domain, Object* receiver, U32 slot) {
+        if (!receiver) throwFault(domain, Fault::NullReference);
+        return receiver->type->vtable[slot] = objectEntryOf(methodInSlot(receiver->type, slot));
+    }
+};
+
+struct Lookup {
+    using Parts = mode::Operands<In<Object*>, Imm<Method*>>;
+    CODICIL_INLINE static const Code* find(Domain& domain, Object* receiver, Method* declared) {
+        if (!receiver) [[unlikely]] return nullptr;
+        const LookupCache::Entry& entry = domain.lookups.entryFor(receiver->type, declared);
+        return entry.type == receiver->type && entry.key == declared ? static_cast<Method*>(entry.value)->code : nullptr;
+    }
+    static Method* resolve(Domain& domain, Object* receiver, Method* declared) {
+        if (!receiver) throwFault(domain, Fault::NullReference);
+        return findVirtualEntry(domain, receiver->type, declared);
+    }
+};
+
+} // namespace callee
+
+template <class Callee, class = typename Callee::Parts> struct Call;
+template <class Callee, class... Parts> struct Call<Callee, mode::Operands<Parts...>> {
+    template <class... Arguments> struct With {
+        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Parts... parts, Arguments... arguments) {
+            const Code* code = Callee::find(*machine.domain, parts...);
+            if (!std::is_same_v<Callee, callee::Direct> && !code) [[unlikely]] return &slowHandler<With>;
+            // Untranslated code has a frame that fits nowhere.
+            if (reinterpret_cast<std::uintptr_t>(window.address) + code->frameSize > machine.domain->stackLimit) [[unlikely]]
+                return &slowHandler<With>;
+            (arguments.storeAt(machine.frame), ...);
+            headerOf(window.address) = {machine.frame, machine.next, code, result.address};
+            machine.frame = window.address;
+            machine.ip = code->instructions();
+            if (--machine.countdown < 0) [[unlikely]] return &pollHandler;
+            return handlerAt(machine.ip);
+        }
+
+        static void slow(Domain& domain, Result result, InFrame window, Parts... parts, Arguments... arguments) {
+            (arguments.storeAt(domain.frame), ...);
+            enterSlowly(domain, Callee::resolve(domain, parts...), window.address, result.address);
+        }
+    };
+
+private:
+    static void enterSlowly(Domain& domain, Method* method, std::byte* frame, std::byte* result) {
+        const Code* code = codeFor(domain, method);
+        checkFrameFits(domain, frame, code);
+        headerOf(frame) = {domain.frame, domain.ip, code, result};
+        domain.frame = frame;
+        domain.ip = code->instructions();
+        if (--domain.countdown < 0) domain.poll();
+    }
+};
+
+CODICIL_INLINE void callSeam(Domain& domain, const void* function, StackData* slots) {
+    reinterpret_cast<DirectCall>(const_cast<void*>(function))(Stack(slots, domain), 0);
+}
+
+CODICIL_INLINE void callBinding(Domain& domain, const void* binding, StackData* slots) {
+    callHost(domain, *static_cast<const binding::Binding*>(binding), slots);
+}
+
+/// Calls C++, which leaves its result in the first slot. This `run` may collect and throw, as it saves the registers.
+template <auto kCall> struct CallOut {
+    template <class... Arguments> struct With {
+        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Imm<const void*> target, Arguments... arguments) {
+            Domain& domain = *machine.domain;
+            (arguments.storeAt(machine.frame), ...);
+            domain.ip = machine.next;
+            domain.frame = machine.frame;
+            domain.countdown = machine.countdown;
+            kCall(domain, target, reinterpret_cast<StackData*>(window.address));
+            machine.countdown = domain.countdown;
+            writeAs(result.address, readAs<U64>(window.address));
+            return kNext;
+        }
+    };
+};
+
+CODICIL_INLINE Step leaveFrame(Machine& machine, const FrameHeader& header) {
+    machine.frame = header.caller;
+    machine.ip = header.returnAddress;
+    return handlerAt(machine.ip);
+}
+
+struct Return {
+    template <class... Pieces> struct With {
+        CODICIL_INLINE static Step run(Machine& machine, Pieces... pieces) {
+            const FrameHeader header = headerOf(machine.frame);
+            (pieces.storeAt(header.result), ...);
+            return leaveFrame(machine, header);
+        }
+    };
+};
+
+struct ReturnValue {
+    CODICIL_INLINE static Step run(Machine& machine, In<Any> value) {
+        const FrameHeader header = headerOf(machine.frame);
+        writeAs<Any>(header.result, value);
+        return leaveFrame(machine, header);
+    }
+};
+
+struct SetResultPiece {
+    CODICIL_INLINE static Step run(Machine& machine, ResultPiece piece) {
+        piece.storeAt(headerOf(machine.frame).result);
+        return kNext;
+    }
+};
+
+struct SetResultBytes {
+    CODICIL_INLINE static Step run(Machine& machine, In<std::byte*> from, Imm<U32> size) {
+        std::memcpy(headerOf(machine.frame).result, from, size);
+        return kNext;
+    }
+};
+
+struct Exit {
+    static void slow(Domain& domain) { domain.ip = nullptr; }
+};
+
+template <ThrowKind kKind> struct Throw {
+    static void slow(Domain& domain, In<Object*> exception) {
+        raiseException(domain, exception.value ? exception.value : newException(domain, Fault::NullReference), kKind);
+    }
+};
+
+struct ResumeUnwind {
+    static void slow(Domain& domain, Imm<U32> region) { resumeUnwinding(domain, region); }
+};
+
+struct Fail {
+    static void slow(Domain&, Imm<const char*> message, Imm<U32> kind) { fail(static_cast<FailureKind>(kind.value), "{}", message.value); }
+};
+
+struct CountCall {
+    CODICIL_INLINE static Step run(Machine&, State<I32> remaining) {
+        if (remaining.get() <= 0) [[unlikely]] return &slowHandler<CountCall>;
+        remaining.set(remaining.get() - 1);
+        return kNext;
+    }
+    static void slow(Domain& domain, State<I32>) { switchFrameTo(domain, hotCodeFor(domain, headerOf(domain.frame).code->method)); }
+};
+
+struct CountLoop {
+    CODICIL_INLINE static Step run(Machine&, State<I32> remaining, Imm<U32>, State<const Code*>) {
+        if (remaining.get() <= 0) [[unlikely]] return &slowHandler<CountLoop>;
+        remaining.set(remaining.get() - 1);
+        return kNext;
+    }
+    static void slow(Domain& domain, State<I32>, Imm<U32> ilOffset, State<const Code*> hotCode) {
+        Method* method = headerOf(domain.frame).code->method;
+        // Arriving again means that the method is called more than once, so its calls should start hot too.
+        if (hotCode.get()) hotCodeFor(domain, method);
+        else hotCode.set(compile(domain, {method, Tier::Hot, ilOffset}));
+        switchFrameTo(domain, hotCode.get());
+    }
+};
+
+struct Profile {
+    CODICIL_INLINE static Step run(Machine&, In<void*> key, Imm<ir::SiteProfile*> profile) {
+        profile->record(key);
+        return kNext;
+    }
+};
+
+} // namespace codicil::vm::interp

@@ -1,0 +1,189 @@
+// Lays the blocks out, adds the jumps between them, and writes the threaded code.
+#include "vm/interp/program.h"
+#include "vm/runtime/domain.h"
+
+namespace codicil::vm::interp {
+namespace {
+
+using Kind = Operand::Kind;
+
+constexpr std::uint32_t kNone = ~0U;
+
+/// The fusions that start with each opcode, longest first.
+const std::vector<std::vector<const Fusion*>>& fusionsByOpcode() {
+    static const auto table = [] {
+        std::vector<std::vector<const Fusion*>> lists(kOpcodeCount);
+        for (const Fusion& fusion : fusions()) lists[static_cast<std::size_t>(fusion.opcodes[0])].push_back(&fusion);
+        for (auto& list : lists) std::ranges::stable_sort(list, std::greater{}, &Fusion::length);
+        return lists;
+    }();
+    return table;
+}
+
+class Encoder {
+public:
+    Encoder(Domain& domain, Program& program) : domain_(domain), program_(program), offsets_(program.blocks.size(), kNone) {}
+
+    const Code* run(const TranslationRequest& request) {
+        const std::vector<std::uint32_t> order = layOut();
+        for (std::size_t i = 0; i < order.size(); ++i) {
+            offsets_[order[i]] = size_;
+            appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNone, request.tier == Tier::Hot);
+        }
+
+        const ir::Graph& graph = program_.graph;
+        auto* code = new (domain_.arena.allocate(sizeof(Code) + size_)) Code();
+        code->frameSize = program_.windowOffset + program_.argumentsSize;
+        code->windowOffset = program_.windowOffset;
+        code->incomingSize = graph.fixedSize;
+        code->size = size_;
+        code->tier = request.tier;
+        code->method = request.method;
+        code->sites = domain_.arena.copy(sites_);
+        code->frames = domain_.arena.copy(graph.frames);
+        const std::span<CodeRegion> regions = domain_.arena.array<CodeRegion>(graph.regions.size());
+        for (const ir::Region* region : graph.regions)
+            regions[region->id] = {region->kind,
+                                   region->parent ? region->parent->id : kNoRegion,
+                                   offsetOf(region->handler),
+                                   offsetOf(region->filter),
+                                   region->state->offset,
+                                   region->catchType};
+        code->regions = regions;
+
+        start_ = reinterpret_cast<std::byte*>(code + 1);
+        std::byte* at = start_;
+        for (std::size_t i = 0; i < instructions_.size(); ++i) {
+            write(at, instructions_[i], handlerFor(i, request.tier));
+            at += infoOf(instructions_[i].opcode).size;
+        }
+        return code;
+    }
+
+private:
+    [[nodiscard]] std::uint32_t offsetOf(const ir::Block* block) const { return block ? offsets_[program_.indexOfBlock[block->id]] : 0; }
+
+    /// Where a branch to `index` really leads, past blocks that have turned out empty.
+    [[nodiscard]] std::uint32_t destination(std::uint32_t index) const {
+        // An empty endless loop has no destination.
+        constexpr int kMaxHops = 8;
+        for (int hops = 0; hops < kMaxHops && program_.blocks[index].instructions.empty(); ++hops)
+            index = program_.blocks[index].successors[0];
+        return index;
+    }
+
+    /// Keeps the order of the IR. An edge's moves go between its blocks where that costs no jump, and else last.
+    std::vector<std::uint32_t> layOut() {
+        std::vector<ProgramBlock>& blocks = program_.blocks;
+        std::vector<bool> isWanted(blocks.size());
+        for (std::size_t index = 0; index < blocks.size(); ++index) {
+            if (blocks[index].source && blocks[index].source->isRoot) isWanted[index] = true;
+            for (std::uint32_t& successor : blocks[index].successors) isWanted[successor = destination(successor)] = true;
+        }
+        std::vector<std::uint32_t> order;
+        const auto place = [&](std::uint32_t index) {
+            if (isWanted[index]) order.push_back(index);
+            isWanted[index] = false;
+        };
+        for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+            if (!isWanted[index]) continue;
+            place(index);
+            std::uint32_t following = index + 1;
+            while (following < blocks.size() && !isWanted[following]) ++following;
+            if (std::ranges::count(blocks[index].successors, following) != 0) continue;
+            for (const std::uint32_t successor : blocks[index].successors)
+                if (!blocks[successor].source && blocks[successor].successors[0] == following) place(successor);
+        }
+        return order;
+    }
+
+    void append(const Instruction& instruction, std::uint32_t region) {
+        // Moves and constants have no site, and take that of the instruction before.
+        const bool hasSite = instruction.opcode < Opcode::ConstantI32 || instruction.opcode > Opcode::AddressOfFrame;
+        const bool isNew = sites_.empty() || sites_.back().region != region || (hasSite && sites_.back().site != instruction.site);
+        if (isNew) sites_.push_back({size_, region, instruction.site});
+        instructions_.push_back(instruction);
+        size_ += infoOf(instruction.opcode).size;
+    }
+
+    /// Appends the block's instructions and its way out, given which block comes next.
+    void appendBody(const ProgramBlock& block, std::uint32_t following, bool mayCopy) {
+        const std::uint32_t region = block.source && block.source->region ? block.source->region->id : kNoRegion;
+        const ir::Site site = block.source ? block.source->end->site : ir::Site{};
+        const auto jumpTo = [&](std::uint32_t target) { append(program_.make(Opcode::Jump, site, {{Kind::Block, target}}), region); };
+        for (const Instruction& instruction : block.instructions) append(instruction, region);
+        if (block.successors.empty()) return;
+
+        std::uint32_t fallsTo = block.successors.back();
+        const Opcode last = block.instructions.empty() ? Opcode::Jump : block.instructions.back().opcode;
+        if (last == Opcode::Switch) {
+            std::ranges::for_each(block.successors, jumpTo);
+            return;
+        }
+        if (isConditionalBranch(last)) {
+            std::uint32_t taken = block.successors.front();
+            Instruction& branch = instructions_.back();
+            // With neither block next, the branch should go to the likelier one: the one that closes a loop.
+            const bool inverts = taken == following || (fallsTo != following && offsets_[fallsTo] != kNone && offsets_[taken] == kNone);
+            if (inverts) std::swap(taken, fallsTo);
+            branch = program_.make(inverts ? invertedBranch(last) : last, branch.site, branch.operands);
+            branch.operands.back() = {Kind::Block, taken};
+        }
+        if (fallsTo == following) return;
+        // Copying a short tail, most often a loop's test or a return, saves the jump to it.
+        constexpr std::size_t kMaxCopiedInstructions = 3;
+        const ProgramBlock& tail = program_.blocks[fallsTo];
+        const bool isShort = !tail.instructions.empty() && tail.instructions.size() <= kMaxCopiedInstructions &&
+                             (tail.successors.empty() || isConditionalBranch(tail.instructions.back().opcode));
+        if (mayCopy && isShort && block.source && !block.source->isCold) appendBody(tail, following, false);
+        else jumpTo(fallsTo);
+    }
+
+    [[nodiscard]] Handler handlerFor(std::size_t index, Tier tier) const {
+        const Opcode opcode = instructions_[index].opcode;
+        // The checker looks at each instruction between dispatches.
+        if (CODICIL_CHECKED || tier == Tier::Cold) return infoOf(opcode).handler;
+        for (const Fusion* fusion : fusionsByOpcode()[static_cast<std::size_t>(opcode)])
+            if (index + fusion->length <= instructions_.size() &&
+                std::ranges::equal(std::span(fusion->opcodes).first(fusion->length), std::span(instructions_).subspan(index, fusion->length),
+                                   {}, {}, &Instruction::opcode))
+                return fusion->handler;
+        return infoOf(opcode).handler;
+    }
+
+    void write(std::byte* start, const Instruction& instruction, Handler handler) const {
+        writeAs(start, handler);
+        std::byte* at = start + sizeof(Handler);
+        const std::span<const OperandInfo> roles = infoOf(instruction.opcode).operands;
+        for (std::size_t i = 0; i < roles.size(); at += roles[i++].size) {
+            const Operand& operand = instruction.operands[i];
+            if (operand.kind == Kind::Immediate) {
+                std::memcpy(at, &operand.number, roles[i].size);
+            } else if (operand.kind == Kind::Block) {
+                const std::byte* target = start_ + offsets_[operand.id];
+                writeAs(at, target);
+                writeAs<I32>(at + sizeof(target), target <= start ? 1 : 0);
+            } else {
+                writeAs(at, operand.id);
+                if (roles[i].role == Role::Argument) writeAs(at + 4, static_cast<U32>(program_.windowOffset + operand.number));
+                if (roles[i].role == Role::ResultPiece) writeAs(at + 4, static_cast<U32>(operand.number));
+            }
+        }
+    }
+
+    Domain& domain_;
+    Program& program_;
+    std::vector<std::uint32_t> offsets_; ///< Of each block.
+    std::vector<Instruction> instructions_;
+    std::vector<CodeSite> sites_;
+    std::uint32_t size_ = 0;
+    std::byte* start_ = nullptr;
+};
+
+} // namespace
+
+const Code* encode(Domain& domain, Program& program, const TranslationRequest& request) {
+    return Encoder(domain, program).run(request);
+}
+
+} // namespace codicil::vm::interp

@@ -1,0 +1,28 @@
+#include "vm/interp/instructions.h"
+
+namespace codicil::vm::interp {
+namespace {
+
+template <class I> constexpr OpcodeInfo describe(const char* name) {
+    return {name, &handler<I>, FormatOf<I>::kOperands, FormatOf<I>::kSize};
+}
+
+#define CODICIL_OPCODE(name, ...) describe<__VA_ARGS__>(#name),
+constexpr OpcodeInfo kOpcodes[] = {CODICIL_OPCODES};
+#undef CODICIL_OPCODE
+
+} // namespace
+
+const OpcodeInfo& infoOf(Opcode opcode) { return kOpcodes[static_cast<std::size_t>(opcode)]; }
+
+Opcode opcodeAt(const std::byte* ip) {
+    static const auto opcodes = [] {
+        std::unordered_map<Handler, Opcode> map;
+        for (std::size_t i = 0; i < kOpcodeCount; ++i) map.emplace(kOpcodes[i].handler, static_cast<Opcode>(i));
+        for (const Fusion& fusion : fusions()) map.emplace(fusion.handler, fusion.opcodes[0]);
+        return map;
+    }();
+    return opcodes.at(handlerAt(ip));
+}
+
+} // namespace codicil::vm::interp

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "vm/metadata/byte_reader.h"
+#include "vm/metadata/tables.h"
+
+#include <vector>
+
+namespace codicil::vm {
+
+/// The PE container of an assembly: its sections and its CLI header (ECMA-335 II.25). It borrows its arguments.
+class PeFile {
+public:
+    /// Fails with BadImage if `bytes` is not a whole .NET assembly.
+    PeFile(Bytes bytes, std::string_view file);
+
+    /// The bytes from a relative virtual address to the end of its section.
+    [[nodiscard]] ByteReader at(std::uint32_t address) const;
+
+    [[nodiscard]] Bytes metadata() const { return metadata_; }
+    [[nodiscard]] Bytes resources() const { return resources_; }
+    [[nodiscard]] Token entryPoint() const { return entryPoint_; }
+
+private:
+    struct Section {
+        std::uint32_t address;
+        Bytes data;
+    };
+
+    Bytes readDirectory(ByteReader& reader) const;
+
+    std::string_view file_;
+    std::vector<Section> sections_;
+    Bytes metadata_;
+    Bytes resources_;
+    Token entryPoint_;
+};
+
+} // namespace codicil::vm

@@ -1,0 +1,30 @@
+// The optimiser's passes. Each leaves no instruction referring to one that it has replaced.
+#pragma once
+
+#include "vm/ir/graph.h"
+
+namespace codicil::vm::ir {
+
+/// Fills in the predecessors of a graph that has no phis yet.
+void linkPredecessors(Graph& graph);
+
+/// Drops unreachable blocks and trivial phis, skips empty blocks, and joins straight-line ones.
+void cleanControlFlow(Graph& graph);
+
+/// Marks the blocks that lead only to a throw or come only from a handler, and moves them to the end.
+void sinkColdBlocks(Graph& graph);
+
+/// Turns each scalar of each local whose address does not escape into SSA values. Returns whether there were any.
+bool promoteLocals(Graph& graph);
+
+/// Folds, and removes values, checks, loads and branches that earlier ones make redundant. Returns whether it removed
+/// an edge.
+bool removeRedundancy(Graph& graph);
+
+void removeDeadCode(Graph& graph);
+
+/// Turns each small object that is only read and written in place, such as a box, into a local. Returns whether there
+/// were any.
+bool localizeAllocations(Graph& graph);
+
+} // namespace codicil::vm::ir

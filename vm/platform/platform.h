@@ -1,0 +1,52 @@
+// Every call that the VM makes to the operating system.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace codicil::vm {
+
+/// A range of address space that is released with the object. Throws std::system_error if it is refused.
+class Mapping {
+public:
+    Mapping() = default;
+    Mapping(Mapping&& other) noexcept;
+    Mapping& operator=(Mapping&& other) noexcept;
+    ~Mapping();
+
+    /// Zeroed memory that costs nothing until a page is touched.
+    static Mapping reserve(std::size_t size);
+    /// A read-only view of a file, which must not change while it is mapped.
+    static Mapping file(const std::string& path);
+
+    /// Gives whole pages of reserved memory back to the system. They read as zero again.
+    void discard(std::size_t offset, std::size_t size);
+
+    [[nodiscard]] std::byte* data() const { return data_; }
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::span<const std::byte> bytes() const { return {data_, size_}; }
+
+private:
+    Mapping(void* data, std::size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {}
+
+    std::byte* data_ = nullptr;
+    std::size_t size_ = 0;
+};
+
+/// True when the calling thread's own stack is too nearly full for the VM to recurse.
+bool nativeStackIsLow();
+
+/// Calls `visit` with the part of the native stack below `top`, callee-saved registers included.
+void visitNativeStack(const void* top, void (*visit)(void* context, const void* begin, const void* end), void* context);
+
+std::int64_t monotonicNanoseconds();
+std::int64_t unixTimeNanoseconds();
+void fillWithEntropy(std::span<std::byte> bytes);
+void sleepNanoseconds(std::int64_t duration);
+void writeStandardOutput(std::string_view text);
+void writeStandardError(std::string_view text);
+
+} // namespace codicil::vm

@@ -1,0 +1,161 @@
+#pragma once
+
+#include "vm/heap/heap.h"
+#include "vm/runtime/budget.h"
+#include "vm/runtime/code.h"
+#include "vm/types/type_system.h"
+
+#include <codicil/stack.h>
+
+#include <functional>
+
+namespace codicil::binding {
+class Registry;
+}
+
+namespace codicil::vm {
+
+class ClassLibrary;
+class Domain;
+class DomainEnvironment;
+
+/// Turns IR into something that runs, and runs it.
+class Backend {
+public:
+    virtual const Code* generate(Domain& domain, ir::Graph& graph, const TranslationRequest& request) const = 0;
+    /// Runs from the domain's `ip` and `frame` until `ip` is null.
+    virtual void execute(Domain& domain) const = 0;
+    /// Code that sets `ip` to null: what a call from C++ returns to.
+    [[nodiscard]] virtual const std::byte* exit() const = 0;
+
+protected:
+    ~Backend() = default;
+};
+
+/// The native side of the class library, with its state for one domain.
+class Seams {
+public:
+    virtual ~Seams() = default;
+    virtual NativeTarget find(Method* method) = 0;
+};
+
+struct DomainOptions {
+    HeapOptions heap;
+    std::size_t stackBytes = 0;
+    Budget::Limits budget;
+    /// How many calls, or turns of a loop, make a method hot. With no calls, every method starts hot.
+    std::uint32_t hotCalls = 40;
+    std::uint32_t hotTurns = 400;
+    std::function<void(std::string_view utf8)> writeOutput;
+    std::function<void(std::string_view utf8)> writeError;
+    /// Fills part of the buffer and returns how much; zero is the end of the input.
+    std::function<std::size_t(std::span<char> buffer)> readInput;
+    /// Supplies assemblies that are not part of the framework; returns null for an unknown name.
+    std::function<std::shared_ptr<const Image>(std::string_view name)> findAssembly;
+};
+
+/// Remembers the answers of interface dispatch and of casts.
+class LookupCache {
+public:
+    struct Entry {
+        const Type* type;
+        const void* key;
+        void* value;
+    };
+
+    /// The entry may be for another pair.
+    Entry& entryFor(const Type* type, const void* key) {
+        const std::uintptr_t mixed = reinterpret_cast<std::uintptr_t>(type) ^ reinterpret_cast<std::uintptr_t>(key) << 5;
+        return entries_[mixed * 0x9E3779B97F4A7C15 >> (64 - kIndexBits)];
+    }
+
+    template <class Compute> void* get(const Type* type, const void* key, const Compute& compute) {
+        auto found = all_.find({type, key});
+        if (found == all_.end()) found = all_.emplace(Pair{type, key}, compute()).first;
+        entryFor(type, key) = {type, key, found->second};
+        return found->second;
+    }
+
+private:
+    static constexpr unsigned kIndexBits = 10;
+
+    using Pair = std::pair<const void*, const void*>;
+    struct PairHash {
+        std::size_t operator()(const Pair& pair) const {
+            return reinterpret_cast<std::uintptr_t>(pair.first) * 31 + reinterpret_cast<std::uintptr_t>(pair.second);
+        }
+    };
+
+    std::array<Entry, std::size_t{1} << kIndexBits> entries_{};
+    std::unordered_map<Pair, void*, PairHash> all_; ///< Two hot pairs may share an entry.
+};
+
+/// One script world: its types, code, statics, heap and stack. It runs on one thread at a time.
+class Domain final : public CallContext, RootSource, AssemblySource {
+public:
+    /// The references must outlive the domain; `hostFunctions` may grow meanwhile. Set `seams` before running code.
+    Domain(DomainOptions options, ClassLibrary& library, const Backend& backend, const binding::Registry& hostFunctions);
+    ~Domain() override;
+
+    // The running code's registers. They are up to date whenever C++ outside the back end runs.
+    std::byte* frame = nullptr; ///< Null when no script is running.
+    const std::byte* ip = nullptr;
+    std::int64_t countdown = 0;
+    std::uintptr_t stackLimit = 0;
+
+    const DomainOptions options;
+    ClassLibrary& library;
+    const Backend& backend;
+    const binding::Registry& hostFunctions;
+    Arena arena;
+    Heap heap;
+    TypeSystem types;
+    LookupCache lookups;
+    Budget budget;
+    Mapping stack;
+    std::unique_ptr<DomainEnvironment> environment;
+    std::unique_ptr<Seams> seams;
+    Mapping shadowTags; ///< In the checked build, a tag for each byte of the stack.
+
+    const void* nativeStackTop = nullptr; ///< Where the outermost call from the host began.
+    bool keepsNextTrace = false;          ///< ExceptionDispatchInfo is about to rethrow.
+    int exitCode = 0;
+    Module* entryModule = nullptr;
+    /// Set while a host function runs, to take effect when it returns.
+    std::optional<Failure> pendingFailure;
+    std::optional<std::string> pendingError;
+
+    /// Handles an expired countdown.
+    void poll() { countdown = budget.renew(countdown); }
+    /// Charges for work that is not made of calls and loop turns.
+    void chargeForBytes(std::size_t bytes) { countdown -= static_cast<std::int64_t>(bytes / kBytesPerStep); }
+    static constexpr std::size_t kBytesPerStep = 256;
+
+    /// Zeroed memory that lasts until the current frame returns.
+    std::byte* stackAllocate(std::size_t size);
+    /// Frees the stack allocations of frames at or above `lowest`, which have all returned.
+    void releaseStackAllocations(const std::byte* lowest);
+    [[noreturn]] void failStackOverflow() const;
+
+    // What host functions see. These never throw: the host's frames are not ours to unwind.
+    Object* box(TypeCode code, const void* payload) override;
+    BoxedValue inspect(Object* object) override;
+    Object* newString(std::string_view utf8) override;
+    std::u16string_view stringChars(Object* string) override { return textOf(string); }
+    void raise(std::string_view message) override;
+
+private:
+    struct StackAllocation {
+        const std::byte* owner;
+        std::size_t end;
+    };
+
+    void markRoots(Marker& marker) override;
+    Found findAssembly(std::string_view name) override;
+    template <class Allocate> Object* allocateForHost(const Allocate& allocate);
+
+    Mapping stackAllocationSpace_;
+    std::vector<StackAllocation> stackAllocations_;
+};
+
+} // namespace codicil::vm

@@ -1,0 +1,40 @@
+// The slow halves of instructions, written once for every back end. Each may collect, run script code, throw Thrown
+// or fail.
+#pragma once
+
+#include "vm/runtime/domain.h"
+
+namespace codicil::binding {
+struct Binding;
+}
+
+namespace codicil::vm {
+
+DirectCall functionFor(Helper helper);
+
+/// Runs the static constructor unless it has started. If it failed, throws its TypeInitializationException.
+void initializeType(Domain& domain, Type* type);
+
+bool isInstanceOf(Domain& domain, Object* object, Type* type);
+void checkUnbox(Domain& domain, Object* object, Type* type);
+void checkArrayStore(Domain& domain, Object* array, Object* value);
+
+/// Boxes a value of any type; a reference is returned as it is.
+Object* boxValue(Domain& domain, Type* type, const void* value);
+/// Writes the value in a box of `type`, or a reference, to `to`.
+void unboxValue(Domain& domain, Type* type, Object* object, void* to);
+
+/// A one-dimensional array, or a string.
+Object* newArray(Domain& domain, Type* type, std::int64_t length);
+/// `lowerBounds` is empty for zeros.
+Object* newMdArray(Domain& domain, Type* type, std::span<const I32> lengths, std::span<const I32> lowerBounds);
+
+/// The method to call, with an object as its receiver, for `declared` on an object of `type`.
+Method* findVirtualEntry(Domain& domain, Type* type, Method* declared);
+
+void constructDelegate(Domain& domain, Object* delegate, Object* target, Method* method);
+
+/// Tags the arguments at `slots`, and calls. An exception from the host becomes a script exception.
+void callHost(Domain& domain, const binding::Binding& binding, StackData* slots);
+
+} // namespace codicil::vm

@@ -1,0 +1,37 @@
+#include "vm/runtime/tiering.h"
+
+#include "vm/optimize/optimize.h"
+#include "vm/runtime/domain_environment.h"
+
+namespace codicil::vm {
+
+const Code* compile(Domain& domain, const TranslationRequest& request) {
+    checkNativeStack();
+    ir::Graph graph;
+    translate(graph, *domain.environment, request);
+    optimize(graph);
+    return domain.backend.generate(domain, graph, request);
+}
+
+const Code* codeFor(Domain& domain, Method* method) {
+    if (method->code == domain.types.unresolved()->code)
+        method->code = compile(domain, {method, domain.options.hotCalls == 0 ? Tier::Hot : Tier::Cold, std::nullopt});
+    return method->code;
+}
+
+const Code* hotCodeFor(Domain& domain, Method* method) {
+    if (method->code->tier != Tier::Hot) method->code = compile(domain, {method, Tier::Hot, std::nullopt});
+    return method->code;
+}
+
+void checkFrameFits(Domain& domain, const std::byte* frame, const Code* code) {
+    if (reinterpret_cast<std::uintptr_t>(frame) + code->frameSize > domain.stackLimit) domain.failStackOverflow();
+}
+
+void switchFrameTo(Domain& domain, const Code* code) {
+    checkFrameFits(domain, domain.frame, code);
+    headerOf(domain.frame).code = code;
+    domain.ip = code->instructions();
+}
+
+} // namespace codicil::vm

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "vm/translate/il.h"
+#include "vm/translate/intrinsics.h"
+
+namespace codicil::vm {
+
+/// What the translator has found out about a method. It lasts as long as the domain.
+struct MethodFacts {
+    struct ProfileNode {
+        ir::SiteProfile profile;
+        ProfileNode* next;
+    };
+
+    Intrinsic intrinsic;
+    NativeTarget native;
+    std::uint32_t bodyAddress; ///< Zero if it has no IL.
+    const IlBody* body;        ///< Use bodyOf().
+    ProfileNode* profiles;
+};
+
+MethodFacts& factsOf(Method* method, Environment& environment);
+
+/// Null if the method has no IL.
+const IlBody* bodyOf(Method* method, Environment& environment);
+
+/// Null if cold code never had a profile at that call.
+ir::SiteProfile* findProfile(const MethodFacts& facts, std::uint32_t ilOffset);
+ir::SiteProfile* addProfile(MethodFacts& facts, std::uint32_t ilOffset, Arena& arena);
+
+} // namespace codicil::vm
