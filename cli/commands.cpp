@@ -8,7 +8,8 @@ namespace codicil::cli {
 namespace {
 
 int report(const Error& error) {
-    fmt::print(stderr, "{}{}\n", error.kind == ErrorKind::Exception ? "Unhandled exception. " : "codicil: ", error.toString());
+    fmt::print(stderr, "{}{}\n",
+               error.kind == ErrorKind::Exception ? "Unhandled exception. " : "codicil: ", error.toString());
     switch (error.kind) {
     case ErrorKind::OutOfFuel:
     case ErrorKind::Timeout:

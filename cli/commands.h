@@ -6,7 +6,8 @@
 namespace codicil::cli {
 
 // As in sysexits.h.
-inline constexpr int kExitUsage = 64, kExitBadAssembly = 65, kExitNoCompiler = 69, kExitException = 70, kExitExhausted = 75;
+inline constexpr int kExitUsage = 64, kExitBadAssembly = 65, kExitNoCompiler = 69, kExitException = 70,
+                     kExitExhausted = 75;
 
 struct Settings {
     RuntimeOptions runtime;

@@ -17,27 +17,45 @@ std::size_t readStandardInput(std::span<char> buffer) {
 }
 
 void addFileOptions(CLI::App& command, cli::Settings& settings) {
-    command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")->type_name("FOLDER");
+    command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")
+        ->type_name("FOLDER");
     command.add_option("FILE", settings.file, "An assembly, or a .cs file to compile first")->required()->type_name("");
 }
 
 void addRunOptions(CLI::App& run, cli::Settings& settings) {
     DomainOptions& domain = settings.domain;
-    run.add_flag_callback("--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
-    run.add_flag("--trusted")->description("Let the script use pointers and the whole class library, as any can for now");
-    run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and loop turns")->type_name("N")->check(CLI::Range(0LL, LLONG_MAX).description(""));
-    run.add_option_function<std::size_t>("--max-heap", [&](std::size_t megabytes) { domain.heapBytes = megabytes * kMegabyte; },
+    run.add_flag_callback(
+        "--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
+    run.add_flag("--trusted")
+        ->description("Let the script use pointers and the whole class library, as any can for now");
+    run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and loop turns")
+        ->type_name("N")
+        ->check(CLI::Range(0LL, LLONG_MAX).description(""));
+    run.add_option_function<std::size_t>(
+           "--max-heap", [&](std::size_t megabytes) { domain.heapBytes = megabytes * kMegabyte; },
            "Stop when objects, types and code need more than this (default 4096)")
-        ->type_name("MB")->check(CLI::Range(1, 1 << 20).description(""));
-    run.add_option_function<double>("--timeout",
-           [&](double seconds) { domain.timePerCall = std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds)); },
+        ->type_name("MB")
+        ->check(CLI::Range(1, 1 << 20).description(""));
+    run.add_option_function<double>(
+           "--timeout",
+           [&](double seconds) {
+               domain.timePerCall =
+                   std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+           },
            "Stop after this long")
-        ->type_name("SECONDS")->check(CLI::Range(0.0, kLongestTimeout).description(""));
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, kLongestTimeout).description(""));
 
     const std::string group = "Tuning, which changes speed and never results";
-    run.add_option("--hot-calls", domain.tuning.hotCalls, "Optimise a method after this many calls")->type_name("N")->group(group);
-    run.add_option("--hot-turns", domain.tuning.hotTurns, "Optimise a running loop after this many turns")->type_name("N")->group(group);
-    run.add_option("--young-bytes", domain.tuning.youngBytes, "Collect garbage after allocating this much")->type_name("N")->group(group);
+    run.add_option("--hot-calls", domain.tuning.hotCalls, "Optimise a method after this many calls")
+        ->type_name("N")
+        ->group(group);
+    run.add_option("--hot-turns", domain.tuning.hotTurns, "Optimise a running loop after this many turns")
+        ->type_name("N")
+        ->group(group);
+    run.add_option("--young-bytes", domain.tuning.youngBytes, "Collect garbage after allocating this much")
+        ->type_name("N")
+        ->group(group);
 }
 
 } // namespace
@@ -48,7 +66,8 @@ int main(int count, char** arguments) {
                        .stackBytes = 64 * kMegabyte,
                        .fuelPerCall = std::nullopt,
                        .timePerCall = std::nullopt,
-                       .readInput = readStandardInput};
+                       .readInput = readStandardInput,
+                       .timersFollowRealTime = true};
 
     CLI::App app("Runs C# on Codicil.", "codicil");
     app.require_subcommand(1);

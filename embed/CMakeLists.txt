@@ -1,4 +1,4 @@
-codicil_library(codicil_embed assembly.cpp domain.cpp runtime.cpp state.cpp)
+codicil_library(codicil_embed assembly.cpp domain.cpp domain_options.cpp domain_upkeep.cpp runtime.cpp state.cpp)
 add_library(codicil::codicil ALIAS codicil_embed)
 target_link_libraries(codicil_embed PUBLIC codicil_binding PRIVATE codicil_vm)
 if(CODICIL_JIT)

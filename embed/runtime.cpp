@@ -18,7 +18,8 @@ Result<Runtime> Runtime::create(const RuntimeOptions& options) try {
 }
 
 Result<> Runtime::bind(std::string_view type, std::string_view method, const HostFunction& function) try {
-    if (binding::AddError error = state_->registry.addFunction(type, method, function)) return Error{ErrorKind::Misuse, *std::move(error)};
+    if (binding::AddError error = state_->registry.addFunction(type, method, function))
+        return Error{ErrorKind::Misuse, *std::move(error)};
     return {};
 } catch (...) {
     return embed::currentError();

@@ -11,10 +11,12 @@
 namespace codicil::embed {
 namespace {
 
-static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureKind::Exit), "the two lists begin alike");
+static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureKind::Exit),
+              "the two lists begin alike");
 
 // Not inlined, so that all of its variables lie below the caller's mark of the native stack.
-[[gnu::noinline]] std::optional<Error> run(vm::Domain& domain, void (*body)(vm::Domain&, const void*), const void* context, bool isNested) {
+[[gnu::noinline]] std::optional<Error> run(vm::Domain& domain, void (*body)(vm::Domain&, const void*),
+                                           const void* context, bool isNested) {
     try {
         Object* exception = nullptr;
         try {

@@ -34,15 +34,21 @@ Error currentError();
 Error errorFrom(vm::Domain& domain, Object* exception);
 
 /// Runs `body` under the domain's budget, with the native stack below as a root.
-std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain& domain, const void* context), const void* context);
+std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain& domain, const void* context),
+                           const void* context);
 
-template <class Body>
-auto enter(DomainState& state, const Body& body) {
-    using Value = std::invoke_result_t<Body, vm::Domain&>;
-    std::optional<Value> value;
-    const auto run = [&](vm::Domain& domain) { value.emplace(body(domain)); };
-    std::optional<Error> error = enter(state, [](vm::Domain& domain, const void* context) { (*static_cast<decltype(&run)>(context))(domain); }, &run);
-    return error ? Result<Value>(*std::move(error)) : Result<Value>(*std::move(value));
+template <class Body, class Value = std::invoke_result_t<Body, vm::Domain&>>
+Result<Value> enter(DomainState& state, const Body& body) {
+    if constexpr (std::is_void_v<Value>) {
+        std::optional<Error> error = enter(
+            state, [](vm::Domain& domain, const void* context) { (*static_cast<const Body*>(context))(domain); },
+            &body);
+        return error ? Result<>(*std::move(error)) : Result<>();
+    } else {
+        std::optional<Value> value;
+        const Result<> outcome = enter(state, [&](vm::Domain& domain) { value.emplace(body(domain)); });
+        return outcome ? Result<Value>(*std::move(value)) : Result<Value>(outcome.error());
+    }
 }
 
 } // namespace codicil::embed

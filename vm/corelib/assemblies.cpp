@@ -10,15 +10,20 @@ using namespace column;
 using M = const ModuleArgument&;
 
 void getType(Domain& domain, M assembly, const char* name, const char** nestedNames, I32 nestedCount, Variable result) {
-    Type* type = orThrow(domain, "System.IO.FileNotFoundException", [&] { return domain.types.findType(*assembly, TypeName::parse(name)); });
-    for (I32 i = 0; type && i < nestedCount; ++i) type = domain.types.findType(*assembly, TypeName::parse(nestedNames[i]), type);
+    Type* type = orThrow(domain, "System.IO.FileNotFoundException",
+                         [&] { return domain.types.findType(*assembly, TypeName::parse(name)); });
+    for (I32 i = 0; type && i < nestedCount; ++i)
+        type = domain.types.findType(*assembly, TypeName::parse(nestedNames[i]), type);
     result = orThrow(domain, "System.TypeLoadException", [&] { return objectOf(domain, type); });
 }
 
-template <bool kPublicOnly> void getTypes(Domain& domain, M module, Variable result) {
+template <bool kPublicOnly>
+void getTypes(Domain& domain, M module, Variable result) {
     const auto isPublic = [&](std::uint32_t row) {
         for (; row != 0; row = module->image->enclosingType(row))
-            if (const U32 visibility = module->metadata.number(kTypeFlags, row) & 0x7; visibility == 0 || visibility > 2) return false;
+            if (const U32 visibility = module->metadata.number(kTypeFlags, row) & 0x7;
+                visibility == 0 || visibility > 2)
+                return false;
         return true;
     };
     std::vector<Type*> types;
@@ -33,7 +38,8 @@ void load(Domain& domain, const char16_t*& name, void*, void*, bool throwsIfMiss
     Module* module = orThrow(domain, "System.IO.FileLoadException", [&] { return domain.types.findAssembly(text); });
     if (module) result = assemblyObjectOf(domain, *module);
     else if (throwsIfMissing)
-        throwNew(domain, "System.IO.FileNotFoundException", fmt::format("Could not load file or assembly '{}'. The system cannot find the file specified.", text));
+        throwNew(domain, "System.IO.FileNotFoundException",
+                 fmt::format("Could not load file or assembly '{}'. The system cannot find the file specified.", text));
 }
 
 const std::byte* getResource(M assembly, const char16_t* name, U32& size) {
@@ -43,8 +49,9 @@ const std::byte* getResource(M assembly, const char16_t* name, U32& size) {
 }
 
 void getResourceNames(Domain& domain, M assembly, Variable result) {
-    result = newReferences(domain, domain.types.primitive(ElementType::String), assembly->metadata.rows(Table::ManifestResource),
-                           [&](std::uint32_t row) { return stringFromUtf8(domain, assembly->metadata.string(kResourceName, row)); });
+    result = newReferences(
+        domain, domain.types.primitive(ElementType::String), assembly->metadata.rows(Table::ManifestResource),
+        [&](std::uint32_t row) { return stringFromUtf8(domain, assembly->metadata.string(kResourceName, row)); });
 }
 
 void getVersion(M assembly, U32& major, U32& minor, U32& build, U32& revision) {
@@ -60,7 +67,9 @@ void getPublicKey(Domain& domain, M assembly, Variable result) {
     std::ranges::copy(key, elementsOf<std::byte>(result).data());
 }
 
-void getModuleName(Domain& domain, M module, Variable result) { result = stringFromUtf8(domain, module->metadata.string(kModuleName, 1)); }
+void getModuleName(Domain& domain, M module, Variable result) {
+    result = stringFromUtf8(domain, module->metadata.string(kModuleName, 1));
+}
 void getEmptyString(Domain& domain, M, Variable result) { result = domain.environment->literal({}); }
 
 } // namespace
@@ -89,8 +98,14 @@ void addAssemblySeams(SeamTable& table) {
                                         [&](Module* module) { return assemblyObjectOf(domain, *module); });
              })
         .add<load>("AssemblyNative_InternalLoad")
-        .add("AssemblyNative_GetFullName", [](Domain& domain, M assembly, Variable result) { result = stringFromUtf8(domain, displayNameOf(*assembly)); })
-        .add("AssemblyNative_GetSimpleName", [](Domain& domain, M assembly, Variable result) { result = stringFromUtf8(domain, assembly->image->name()); })
+        .add("AssemblyNative_GetFullName",
+             [](Domain& domain, M assembly, Variable result) {
+                 result = stringFromUtf8(domain, displayNameOf(*assembly));
+             })
+        .add("AssemblyNative_GetSimpleName",
+             [](Domain& domain, M assembly, Variable result) {
+                 result = stringFromUtf8(domain, assembly->image->name());
+             })
         .add<getVersion>("AssemblyNative_GetVersion")
         .add<getPublicKey>("AssemblyNative_GetPublicKey")
         .add("AssemblyNative_GetHashAlgorithm", [](M assembly) { return assembly->metadata.number(kAssemblyHash, 1); })
@@ -103,7 +118,8 @@ void addAssemblySeams(SeamTable& table) {
         .constant("AssemblyNative_IsApplyUpdateSupported")
         .add("AssemblyNative_GetEntryPoint",
              [](Domain& domain, M assembly, Variable result) {
-                 if (const Token token = assembly->image->pe().entryPoint()) result = domain.environment->methodObject(resolveMethod(*assembly, token, {}));
+                 if (const Token token = assembly->image->pe().entryPoint())
+                     result = domain.environment->methodObject(resolveMethod(*assembly, token, {}));
              })
         .add<getType>("AssemblyNative_GetTypeCore")
         .add<getTypes<true>>("AssemblyNative_GetExportedTypes")
@@ -111,15 +127,19 @@ void addAssemblySeams(SeamTable& table) {
         .add<getResourceNames>("AssemblyNative_GetManifestResourceNames")
         .add("AssemblyNative_GetModules",
              [](Domain& domain, M assembly, I32, I32, Variable result) {
-                 result = newReferences(domain, domain.types.core("System.Reflection.RuntimeModule"), std::array{assembly.module},
+                 result = newReferences(domain, domain.types.core("System.Reflection.RuntimeModule"),
+                                        std::array{assembly.module},
                                         [&](Module* module) { return moduleObjectOf(domain, *module); });
              })
         .add<getTypes<false>>("RuntimeModule_GetTypes")
         .add<getModuleName>("RuntimeModule_GetScopeName")
         .add<getModuleName>("RuntimeModule_GetFullyQualifiedName")
         .constant("ModuleHandle_GetToken", Token(Table::Module, 1).value)
-        .add("ModuleHandle_GetPEKind", [](M, I32& kind, I32& machine) { kind = 1, machine = 0x14C; }) // IL only, any processor.
-        .add("ModuleHandle_GetModuleType", [](Domain& domain, M module, Variable result) { result = objectOf(domain, domain.types.definition(*module, 1)); });
+        .add("ModuleHandle_GetPEKind",
+             [](M, I32& kind, I32& machine) { kind = 1, machine = 0x14C; }) // IL only, any processor.
+        .add("ModuleHandle_GetModuleType", [](Domain& domain, M module, Variable result) {
+            result = objectOf(domain, domain.types.definition(*module, 1));
+        });
 }
 
 } // namespace codicil::vm::corelib

@@ -38,7 +38,8 @@ public:
         if (type->elementType == ElementType::String) return readString();
         if (type->elementType == ElementType::Object) return readValue(readType());
         if (type == domain_.types.core("System.Type")) return readTypeByName();
-        if (storageOf(type) < Storage::Ref && type->isValueType()) return boxValue(domain_, type, bytes.take(type->dataSize).data());
+        if (storageOf(type) < Storage::Ref && type->isValueType())
+            return boxValue(domain_, type, bytes.take(type->dataSize).data());
         if (type->kind != TypeKind::SzArray) malformed();
 
         const auto length = bytes.read<U32>();
@@ -46,7 +47,8 @@ public:
         if (length > bytes.remaining()) malformed();
         Object* array = newArray(domain_, type, length);
         for (std::size_t i = 0; i < length; ++i)
-            unboxValue(domain_, type->element, readValue(type->element), elementsOf<std::byte>(array).data() + i * type->elementSize);
+            unboxValue(domain_, type->element, readValue(type->element),
+                       elementsOf<std::byte>(array).data() + i * type->elementSize);
         return array;
     }
 
@@ -57,7 +59,8 @@ public:
 private:
     Object* readTypeByName() {
         Object* name = readString();
-        Method* find = requireMethod(domain_.types.core("System.Reflection.TypeNameResolver"), "GetTypeReferencedByCustomAttribute");
+        Method* find = requireMethod(domain_.types.core("System.Reflection.TypeNameResolver"),
+                                     "GetTypeReferencedByCustomAttribute");
         return name ? invoke(domain_, find, name, moduleObjectOf(domain_, module_)).refValue : nullptr;
     }
 

@@ -24,6 +24,7 @@ public:
 
     Pump pump;
     int lastError = 0;
+    U64 randomBytesDrawn = 0;
     bool isConsoleCustomized = false; ///< Console.Out may no longer be a plain UTF-8 writer to the host.
     std::map<std::u16string, std::u16string, std::less<>> environment; ///< The script's own: it starts empty.
     std::unordered_map<void*, NativeBlock> nativeBlocks;

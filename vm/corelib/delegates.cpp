@@ -25,9 +25,12 @@ bool canBind(Type* delegateType, Object* target, Method* method, U32 flags) {
     Type* owner = method->owner;
     std::vector<Type*> wanted(signature.parameters.begin(), signature.parameters.end());
     const bool isOpen = wanted.size() + (signature.hasThis ? 1 : 0) == invoke.parameters.size();
-    if (signature.hasThis) wanted.insert(wanted.begin(), isOpen && owner->isValueType() ? typesOf(owner).byRefTo(owner) : owner);
+    if (signature.hasThis)
+        wanted.insert(wanted.begin(), isOpen && owner->isValueType() ? typesOf(owner).byRefTo(owner) : owner);
 
-    if ((flags & (signature.hasThis ? kStaticOnly : kInstanceOnly)) != 0 || (flags & (isOpen ? kClosedOnly : kOpenOnly)) != 0) return false;
+    if ((flags & (signature.hasThis ? kStaticOnly : kInstanceOnly)) != 0 ||
+        (flags & (isOpen ? kClosedOnly : kOpenOnly)) != 0)
+        return false;
     if (isOpen ? target != nullptr : wanted.size() != invoke.parameters.size() + 1) return false;
     if (!isOpen) {
         if (target ? !isAssignable(target->type, wanted[0]) : (flags & kNeverCloseOverNull) != 0) return false;
@@ -35,23 +38,28 @@ bool canBind(Type* delegateType, Object* target, Method* method, U32 flags) {
         wanted.erase(wanted.begin());
     }
     return passesAs(signature.result, invoke.result, flags) &&
-           std::ranges::equal(invoke.parameters, wanted, [&](Type* from, Type* to) { return passesAs(from, to, flags); });
+           std::ranges::equal(invoke.parameters, wanted,
+                              [&](Type* from, Type* to) { return passesAs(from, to, flags); });
 }
 
 bool bindToMethod(Domain& domain, Variable delegate, Variable target, Method* method, const TypeArgument&, U32 flags) {
-    if (method->owner->isOpen || std::ranges::any_of(method->arguments, &Type::isOpen) || !canBind(delegate->type, target, method, flags))
+    if (method->owner->isOpen || std::ranges::any_of(method->arguments, &Type::isOpen) ||
+        !canBind(delegate->type, target, method, flags))
         return false;
     if (method->isVirtual() && !method->isStatic() && !method->owner->isValueType())
-        method = target ? findVirtualEntry(domain, target->type, method) : domain.types.stub(MethodKind::Dispatching, method);
+        method = target ? findVirtualEntry(domain, target->type, method)
+                        : domain.types.stub(MethodKind::Dispatching, method);
     constructDelegate(domain, delegate, target, method);
     return true;
 }
 
-bool bindToName(Domain& domain, Variable delegate, Variable target, const TypeArgument& owner, const char* name, U32 flags) {
+bool bindToName(Domain& domain, Variable delegate, Variable target, const TypeArgument& owner, const char* name,
+                U32 flags) {
     for (Type* type = owner; type; type = parentOf(type)) {
         for (const std::uint32_t row : methodRows(type)) {
             Method* method = domain.types.method(type, row);
-            const bool isNamed = (flags & kIgnoreCase) != 0 ? strcasecmp(method->name.data(), name) == 0 : method->name == name;
+            const bool isNamed =
+                (flags & kIgnoreCase) != 0 ? strcasecmp(method->name.data(), name) == 0 : method->name == name;
             if (isNamed && bindToMethod(domain, delegate, target, method, owner, flags)) return true;
         }
     }
@@ -76,8 +84,12 @@ void addDelegateSeams(SeamTable& table) {
     table.entryPoints()
         .add<bindToMethod>("Delegate_BindToMethodInfo")
         .add<bindToName>("Delegate_BindToMethodName")
-        .add("Delegate_FindMethodHandle", [](Domain& domain, Variable delegate, Variable result) { result = domain.environment->methodObject(declaredMethodOf(delegate)); })
-        .add("Delegate_InternalEqualMethodHandles", [](Variable a, Variable b) { return declaredMethodOf(a) == declaredMethodOf(b); });
+        .add("Delegate_FindMethodHandle",
+             [](Domain& domain, Variable delegate, Variable result) {
+                 result = domain.environment->methodObject(declaredMethodOf(delegate));
+             })
+        .add("Delegate_InternalEqualMethodHandles",
+             [](Variable a, Variable b) { return declaredMethodOf(a) == declaredMethodOf(b); });
 }
 
 } // namespace codicil::vm::corelib

@@ -3,6 +3,7 @@
 #include "vm/corelib/managed.h"
 
 #include <codicil/marshal.h>
+#include <xxhash.h>
 
 namespace codicil::vm::corelib {
 namespace {
@@ -38,7 +39,9 @@ U32 getVariable(Domain& domain, const char16_t* name, char16_t* buffer, U32 size
 
 bool setVariable(Domain& domain, const char16_t* name, const char16_t* value) {
     constexpr std::size_t kOverhead = 128;
-    const auto costOf = [](std::u16string_view key, std::u16string_view text) { return kOverhead + 2 * (key.size() + text.size()); };
+    const auto costOf = [](std::u16string_view key, std::u16string_view text) {
+        return kOverhead + 2 * (key.size() + text.size());
+    };
     auto& variables = libraryOf(domain).environment;
     if (value) domain.heap.chargeExternal(costOf(name, value));
     if (const auto old = variables.extract(name)) domain.heap.refundExternal(costOf(name, old.mapped()));
@@ -51,7 +54,24 @@ void failFast(Domain& domain, void*, const char16_t* message, Variable exception
          exception ? '\n' + describeException(domain, exception) : "");
 }
 
-void fillRandomly(std::byte* buffer, I32 size) { fillWithEntropy({buffer, static_cast<std::size_t>(size)}); }
+void fillRandomly(Domain& domain, std::byte* buffer, I32 size) {
+    const std::span bytes(buffer, static_cast<std::size_t>(size));
+    domain.chargeForBytes(bytes.size());
+    if (!domain.options.seed) return fillWithEntropy(bytes);
+    U64& count = libraryOf(domain).randomBytesDrawn;
+    for (std::byte& byte : bytes)
+        byte = static_cast<std::byte>(XXH3_64bits_withSeed(&++count, sizeof(count), *domain.options.seed));
+}
+
+I64 timestamp(Domain& domain) {
+    return domain.options.fixedStartTime ? libraryOf(domain).pump.now() : monotonicNanoseconds();
+}
+
+I64 systemTimeInTicks(Domain& domain) {
+    const std::optional<I64>& start = domain.options.fixedStartTime;
+    return (start ? *start + timestamp(domain) : unixTimeNanoseconds()) / 100;
+}
+
 I32 getLastError(Domain& domain) { return libraryOf(domain).lastError; }
 void setLastError(Domain& domain, I32 error) { libraryOf(domain).lastError = error; }
 
@@ -76,11 +96,13 @@ void addEnvironmentSeams(SeamTable& table) {
         .add<setLastError>("SystemNative_SetErrNo")
         .add<getVariable>("GetEnvironmentVariableW")
         .add<setVariable>("SetEnvironmentVariableW")
-        .add("SystemNative_GetTimestamp", [] { return monotonicNanoseconds(); })
-        .add("SystemNative_GetLowResolutionTimestamp", [] { return monotonicNanoseconds() / 1'000'000; })
-        .add("SystemNative_GetSystemTimeAsTicks", [] { return unixTimeNanoseconds() / 100; })
+        .add<timestamp>("SystemNative_GetTimestamp")
+        .add("SystemNative_GetLowResolutionTimestamp",
+             [](Domain& domain) { return libraryOf(domain).pump.now() / 1'000'000; })
+        .add<systemTimeInTicks>("SystemNative_GetSystemTimeAsTicks")
         .add<fillRandomly>("SystemNative_GetNonCryptographicallySecureRandomBytes")
-        .add("SystemNative_GetCryptographicallySecureRandomBytes", [](std::byte* buffer, I32 size) { return fillRandomly(buffer, size), 0; })
+        .add("SystemNative_GetCryptographicallySecureRandomBytes",
+             [](Domain& domain, std::byte* buffer, I32 size) { return fillRandomly(domain, buffer, size), 0; })
         .add("Environment_Exit",
              [](Domain& domain, I32 code) {
                  domain.exitCode = code;

@@ -38,18 +38,21 @@ std::byte* addressOf(Domain& domain, Field* field, Object* instance) {
     return domain.environment->staticAddress(field);
 }
 
-void getValue(Domain& domain, Field* field, Variable instance, const TypeArgument& type, const TypeArgument&, I32& isInitialized, Variable result) {
+void getValue(Domain& domain, Field* field, Variable instance, const TypeArgument& type, const TypeArgument&,
+              I32& isInitialized, Variable result) {
     result = boxValue(domain, type, addressOf(domain, field, instance));
     isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
 }
 
-void setValue(Domain& domain, Field* field, Variable instance, Variable value, const TypeArgument& type, const TypeArgument&, I32& isInitialized) {
+void setValue(Domain& domain, Field* field, Variable instance, Variable value, const TypeArgument& type,
+              const TypeArgument&, I32& isInitialized) {
     std::byte* address = addressOf(domain, field, instance);
     isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
     // Hot code holds the value of such a field as a constant.
     if (field->isStatic() && (field->flags & flag::kFieldInitOnly) != 0 && isInitialized)
         throwNew(domain, "System.FieldAccessException",
-                 fmt::format("Cannot set initonly static field '{}' after type '{}' is initialized.", field->name, nameOf(field->owner)));
+                 fmt::format("Cannot set initonly static field '{}' after type '{}' is initialized.", field->name,
+                             nameOf(field->owner)));
     if (value) unboxValue(domain, type, value, address);
     else std::memset(address, 0, valueSizeOf(type));
 }
@@ -64,18 +67,24 @@ bool getConstantData(Domain& domain, Field* field, std::byte*& address, U32& siz
 } // namespace
 
 void addFieldSeams(SeamTable& table) {
-    const auto ofHandle = [](std::string_view head, std::string_view rest = {}) { return fmt::format("{}(System.RuntimeFieldHandleInternal{})", head, rest); };
+    const auto ofHandle = [](std::string_view head, std::string_view rest = {}) {
+        return fmt::format("{}(System.RuntimeFieldHandleInternal{})", head, rest);
+    };
     table.in("System.RuntimeFieldHandle")
         .add(ofHandle("void* GetUtf8NameInternal"), [](Field* field) { return field->name.data(); })
         .add(ofHandle("System.Reflection.FieldAttributes GetAttributes"), [](Field* field) { return field->flags; })
-        .add(ofHandle("System.Runtime.CompilerServices.MethodTable* GetApproxDeclaringMethodTable"), [](Field* field) { return complete(field->owner); })
-        .add(ofHandle("System.RuntimeFieldHandleInternal GetStaticFieldForGenericType", ",System.Runtime.CompilerServices.MethodTable*"),
+        .add(ofHandle("System.Runtime.CompilerServices.MethodTable* GetApproxDeclaringMethodTable"),
+             [](Field* field) { return complete(field->owner); })
+        .add(ofHandle("System.RuntimeFieldHandleInternal GetStaticFieldForGenericType",
+                      ",System.Runtime.CompilerServices.MethodTable*"),
              [](Field* field, Type* type) { return &type->fields[field - field->owner->fields.data()]; })
         .constant(ofHandle("bool AcquiresContextFromThis"))
         .constant(ofHandle("System.Reflection.LoaderAllocator GetLoaderAllocatorInternal"))
         .add("int GetToken(nint)", [](Field* field) { return Token(Table::Field, field->row).value; })
-        .add("bool IsFastPathSupported(System.Reflection.RtFieldInfo)", [](Object* info) { return !fieldIn(info)->isStatic(); })
-        .add("int GetInstanceFieldOffset(System.Reflection.RtFieldInfo)", [](Object* info) { return dataOffsetOf(fieldIn(info)); });
+        .add("bool IsFastPathSupported(System.Reflection.RtFieldInfo)",
+             [](Object* info) { return !fieldIn(info)->isStatic(); })
+        .add("int GetInstanceFieldOffset(System.Reflection.RtFieldInfo)",
+             [](Object* info) { return dataOffsetOf(fieldIn(info)); });
     table.entryPoints()
         .add<listFields>("RuntimeTypeHandle_GetFields")
         .add<getValue>("RuntimeFieldHandle_GetValue")

@@ -22,7 +22,9 @@ Object* construct(Domain& domain, Type* type) {
     return object;
 }
 
-Type* typeIn(Object* runtimeType) { return runtimeType ? typeFromHandle(fieldOf<void*>(runtimeType, "m_handle")) : nullptr; }
+Type* typeIn(Object* runtimeType) {
+    return runtimeType ? typeFromHandle(fieldOf<void*>(runtimeType, "m_handle")) : nullptr;
+}
 
 Method* methodIn(Object* methodInfo) {
     if (!methodInfo) return nullptr;
@@ -33,7 +35,9 @@ Object* objectOf(Domain& domain, Type* type) { return type ? domain.environment-
 
 Object* moduleObjectOf(Domain& domain, Module& module) {
     if (module.moduleObject) return module.moduleObject;
-    const auto allocate = [&](std::string_view type) { return domain.heap.allocate(complete(domain.types.core(type))); };
+    const auto allocate = [&](std::string_view type) {
+        return domain.heap.allocate(complete(domain.types.core(type)));
+    };
     Object* assembly = allocate("System.Reflection.RuntimeAssembly");
     fieldOf<Module*>(assembly, "m_assembly") = &module;
     Object* object = allocate("System.Reflection.RuntimeModule");
@@ -42,7 +46,9 @@ Object* moduleObjectOf(Domain& domain, Module& module) {
     return module.moduleObject = domain.heap.keepForever(object);
 }
 
-Object* assemblyObjectOf(Domain& domain, Module& module) { return fieldOf<Object*>(moduleObjectOf(domain, module), "m_runtimeAssembly"); }
+Object* assemblyObjectOf(Domain& domain, Module& module) {
+    return fieldOf<Object*>(moduleObjectOf(domain, module), "m_runtimeAssembly");
+}
 
 Object* newTypeArray(Domain& domain, TypeList types, bool isOfRuntimeTypes) {
     return newReferences(domain, domain.types.core(isOfRuntimeTypes ? "System.RuntimeType" : "System.Type"), types,

@@ -36,7 +36,8 @@ struct ModuleArgument {
 };
 
 /// Span<T> and ReadOnlySpan<T>.
-template <class T> struct Span {
+template <class T>
+struct Span {
     T* data;
     I32 length;
 
@@ -45,7 +46,8 @@ template <class T> struct Span {
 };
 
 /// An instance field of the object's class or of a base. Store a reference with setReference instead.
-template <class T> T& fieldOf(Object* object, std::string_view name) {
+template <class T>
+T& fieldOf(Object* object, std::string_view name) {
     return *reinterpret_cast<T*>(object->bytes() + requireField(object->type, name)->offset);
 }
 
@@ -58,7 +60,8 @@ Object* newVector(Domain& domain, Type* element, std::size_t length);
 Object* construct(Domain& domain, Type* type);
 
 /// An array of `element` that holds what `convert` gives for each item.
-template <class Range, class Convert> Object* newReferences(Domain& domain, Type* element, const Range& items, const Convert& convert) {
+template <class Range, class Convert>
+Object* newReferences(Domain& domain, Type* element, const Range& items, const Convert& convert) {
     Object* array = newVector(domain, element, items.size());
     Object** next = elementsOf<Object*>(array).data();
     for (const auto& item : items) domain.heap.store(next++, convert(item));
@@ -79,7 +82,8 @@ std::vector<Type*> typesFromHandles(void* const* handles, I32 count);
 Method* callerOutsideCoreLibrary(Domain& domain);
 
 /// Runs `load`, and turns its failure to find or to load something into an exception of that type.
-template <class Load> auto orThrow(Domain& domain, std::string_view exceptionType, const Load& load) {
+template <class Load>
+auto orThrow(Domain& domain, std::string_view exceptionType, const Load& load) {
     try {
         return load();
     } catch (const Failure& failure) {

@@ -4,11 +4,19 @@
 namespace codicil::vm::corelib {
 namespace {
 
-template <class T> T fusedMultiplyAdd(T a, T b, T c) { return std::fma(a, b, c); }
+template <class T>
+T fusedMultiplyAdd(T a, T b, T c) {
+    return std::fma(a, b, c);
+}
 
-template <class T> void addFunctions(SeamTable& table, std::string_view math, std::string_view number, std::string_view type) {
-    const auto unary = [&](std::string_view name, auto function) { table.add(fmt::format("{0} {1}({0})", type, name), function); };
-    const auto binary = [&](std::string_view name, auto function) { table.add(fmt::format("{0} {1}({0},{0})", type, name), function); };
+template <class T>
+void addFunctions(SeamTable& table, std::string_view math, std::string_view number, std::string_view type) {
+    const auto unary = [&](std::string_view name, auto function) {
+        table.add(fmt::format("{0} {1}({0})", type, name), function);
+    };
+    const auto binary = [&](std::string_view name, auto function) {
+        table.add(fmt::format("{0} {1}({0},{0})", type, name), function);
+    };
     table.in(math);
     unary("Acos", [](T x) { return std::acos(x); });
     unary("Acosh", [](T x) { return std::acosh(x); });

@@ -15,33 +15,44 @@ bool freeHandle(Domain& domain, std::uintptr_t handle) {
     return true;
 }
 
-Handle* newHandle(Domain& domain, Object* target, I32 kind) { return domain.heap.newHandle(static_cast<Handle::Kind>(kind), target); }
+Handle* newHandle(Domain& domain, Object* target, I32 kind) {
+    return domain.heap.newHandle(static_cast<Handle::Kind>(kind), target);
+}
 
 void addHandles(SeamTable& table) {
     table.in("System.Runtime.InteropServices.GCHandle")
         .add<newHandle>("nint _InternalAlloc(object,System.Runtime.InteropServices.GCHandleType)")
         .add<freeHandle>("bool _InternalFree(nint)")
-        .add("void InternalSet(nint,object)", [](std::uintptr_t handle, Object* target) { handleAt(handle).target = target; })
-        .add("object InternalCompareExchange(nint,object,object)", [](std::uintptr_t handle, Object* target, Object* expected) {
-            Object*& held = handleAt(handle).target;
-            return held == expected ? std::exchange(held, target) : held;
-        });
+        .add("void InternalSet(nint,object)",
+             [](std::uintptr_t handle, Object* target) { handleAt(handle).target = target; })
+        .add("object InternalCompareExchange(nint,object,object)",
+             [](std::uintptr_t handle, Object* target, Object* expected) {
+                 Object*& held = handleAt(handle).target;
+                 return held == expected ? std::exchange(held, target) : held;
+             });
     table.in("System.Runtime.DependentHandle")
         .add("nint InternalAlloc(object,object)",
-             [](Domain& domain, Object* target, Object* dependent) { return domain.heap.newHandle(Handle::Kind::Dependent, target, dependent); })
+             [](Domain& domain, Object* target, Object* dependent) {
+                 return domain.heap.newHandle(Handle::Kind::Dependent, target, dependent);
+             })
         .add<freeHandle>("bool InternalFree(nint)")
-        .add("object InternalGetDependent(nint)", [](Handle* handle) { return handle->target ? handle->dependent : nullptr; })
+        .add("object InternalGetDependent(nint)",
+             [](Handle* handle) { return handle->target ? handle->dependent : nullptr; })
         .add("object InternalGetTargetAndDependent(nint,object&)",
              [](Domain& domain, Handle* handle, Object** dependent) {
                  domain.heap.store(dependent, handle->target ? handle->dependent : nullptr);
                  return handle->target;
              })
-        .add("void InternalSetDependent(nint,object)", [](Handle* handle, Object* dependent) { handle->dependent = dependent; })
-        .add("void InternalSetTargetToNull(nint)", [](Handle* handle) { handle->target = handle->dependent = nullptr; });
+        .add("void InternalSetDependent(nint,object)",
+             [](Handle* handle, Object* dependent) { handle->dependent = dependent; })
+        .add("void InternalSetTargetToNull(nint)",
+             [](Handle* handle) { handle->target = handle->dependent = nullptr; });
     table.entryPoints()
-        .add("QCall_GetGCHandleForTypeHandle", [](Domain& domain, const TypeArgument&, I32 kind) { return newHandle(domain, nullptr, kind); })
-        .add("QCall_FreeGCHandleForTypeHandle",
-             [](Domain& domain, const TypeArgument&, std::uintptr_t handle) { return freeHandle(domain, handle), I64{0}; });
+        .add("QCall_GetGCHandleForTypeHandle",
+             [](Domain& domain, const TypeArgument&, I32 kind) { return newHandle(domain, nullptr, kind); })
+        .add("QCall_FreeGCHandleForTypeHandle", [](Domain& domain, const TypeArgument&, std::uintptr_t handle) {
+            return freeHandle(domain, handle), I64{0};
+        });
 }
 
 // Native blocks count against the heap's limit, and go with the domain.
@@ -60,7 +71,8 @@ void* allocate(Domain& domain, std::size_t alignment, std::size_t size) {
 }
 
 void release(Domain& domain, void* address) {
-    if (const auto block = libraryOf(domain).nativeBlocks.extract(address)) domain.heap.refundExternal(block.mapped().size + kBlockOverhead);
+    if (const auto block = libraryOf(domain).nativeBlocks.extract(address))
+        domain.heap.refundExternal(block.mapped().size + kBlockOverhead);
 }
 
 void* reallocate(Domain& domain, std::byte* address, std::size_t alignment, std::size_t size) {
@@ -81,7 +93,8 @@ void addNativeMemory(SeamTable& table) {
              [](Domain& domain, std::size_t count, std::size_t size) {
                  return __builtin_mul_overflow(count, size, &size) ? nullptr : allocate(domain, kAlignment, size);
              })
-        .add("SystemNative_Realloc", [](Domain& domain, std::byte* address, std::size_t size) { return reallocate(domain, address, kAlignment, size); })
+        .add("SystemNative_Realloc", [](Domain& domain, std::byte* address,
+                                        std::size_t size) { return reallocate(domain, address, kAlignment, size); })
         .add<release>("SystemNative_Free")
         .add<allocate>("SystemNative_AlignedAlloc")
         .add<reallocate>("SystemNative_AlignedRealloc")
@@ -100,7 +113,8 @@ void addMemorySeams(SeamTable& table) {
         .constant("void SuppressFinalizeInternal(object)")
         .add("int _CollectionCount(int,int)",
              [](Domain& domain, I32 generation, I32) {
-                 return static_cast<I32>(generation == 0 ? domain.heap.collectionCount() : domain.heap.fullCollectionCount());
+                 return static_cast<I32>(generation == 0 ? domain.heap.collectionCount()
+                                                         : domain.heap.fullCollectionCount());
              })
         .add<allocatedBytes>("long GetAllocatedBytesForCurrentThread()")
         .add<allocatedBytes>("long GetTotalAllocatedBytesApproximate()");

@@ -6,7 +6,9 @@
 namespace codicil::vm::corelib {
 namespace {
 
-Method* methodAt(Type* type, std::uint32_t row) { return methodRows(type).contains(row) ? typesOf(type).method(type, row) : nullptr; }
+Method* methodAt(Type* type, std::uint32_t row) {
+    return methodRows(type).contains(row) ? typesOf(type).method(type, row) : nullptr;
+}
 
 /// An interface has no slots in the VM, so reflection numbers its virtual methods in order.
 std::vector<Method*> virtualMethodsOf(Type* interface) {
@@ -16,7 +18,9 @@ std::vector<Method*> virtualMethodsOf(Type* interface) {
     return methods;
 }
 
-U32 virtualCountOf(Type* type) { return type->isInterface() ? static_cast<U32>(virtualMethodsOf(type).size()) : complete(type)->slotCount; }
+U32 virtualCountOf(Type* type) {
+    return type->isInterface() ? static_cast<U32>(virtualMethodsOf(type).size()) : complete(type)->slotCount;
+}
 
 U32 slotNumberOf(Method* method) {
     Type* owner = method->owner;
@@ -46,13 +50,16 @@ Method* instantiate(Domain& domain, Method* method, const TypeArgument& owner, V
     std::ranges::transform(elementsOf<Object*>(runtimeTypes), arguments.begin(), typeIn);
     // The library catches this, and works out a better message.
     for (std::size_t i = 0; i < arguments.size(); ++i)
-        if (!satisfiesConstraints(method->definition->arguments[i], arguments[i], {method->owner->arguments, arguments}))
+        if (!satisfiesConstraints(method->definition->arguments[i], arguments[i],
+                                  {method->owner->arguments, arguments}))
             throwNew(domain, "System.Security.VerificationException");
-    return orThrow(domain, "System.ArgumentException", [&] { return domain.types.instantiate(method->definition, arguments); });
+    return orThrow(domain, "System.ArgumentException",
+                   [&] { return domain.types.instantiate(method->definition, arguments); });
 }
 
 Signature signatureFromBlob(Type* owner, const std::byte* blob, I32 size) {
-    return readSignature(*owner->module, {{blob, static_cast<std::size_t>(size)}, owner->module->metadata.file()}, contextOf(owner));
+    return readSignature(*owner->module, {{blob, static_cast<std::size_t>(size)}, owner->module->metadata.file()},
+                         contextOf(owner));
 }
 
 void initializeSignature(Domain& domain, Variable self, const std::byte* blob, I32 size, Field* field, Method* method) {
@@ -68,14 +75,15 @@ void initializeSignature(Domain& domain, Variable self, const std::byte* blob, I
     fieldOf<Method*>(self, "_pMethod") = method;
     if (field) return setReference(domain, self, "_returnTypeORfieldType", objectOf(domain, typeOf(field)));
 
-    const Signature signature = method ? signatureOf(method) : signatureFromBlob(typeIn(fieldOf<Object*>(self, "_declaringType")), blob, size);
+    const Signature signature =
+        method ? signatureOf(method) : signatureFromBlob(typeIn(fieldOf<Object*>(self, "_declaringType")), blob, size);
     setReference(domain, self, "_returnTypeORfieldType", objectOf(domain, signature.result));
     setReference(domain, self, "_arguments", newTypeArray(domain, signature.parameters, true));
     fieldOf<I32>(self, "_managedCallingConventionAndArgIteratorFlags") = kStandard | (signature.hasThis ? kHasThis : 0);
 }
 
-bool signaturesAreEqual(const std::byte* blobA, I32 sizeA, const TypeArgument& ownerA, const std::byte* blobB, I32 sizeB,
-                        const TypeArgument& ownerB) {
+bool signaturesAreEqual(const std::byte* blobA, I32 sizeA, const TypeArgument& ownerA, const std::byte* blobB,
+                        I32 sizeB, const TypeArgument& ownerB) {
     const Signature a = signatureFromBlob(ownerA, blobA, sizeA);
     const Signature b = signatureFromBlob(ownerB, blobB, sizeB);
     return a.hasThis == b.hasThis && a.result == b.result && std::ranges::equal(a.parameters, b.parameters);
@@ -85,7 +93,9 @@ bool signaturesAreEqual(const std::byte* blobA, I32 sizeA, const TypeArgument& o
 I32 parameterOffset(Object* signature, I32 index) {
     Type* owner = typeIn(fieldOf<Object*>(signature, "_declaringType"));
     const Method* method = fieldOf<Method*>(signature, "_pMethod");
-    ByteReader blob({fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))}, owner->module->metadata.file());
+    ByteReader blob(
+        {fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))},
+        owner->module->metadata.file());
     const std::uint8_t convention = blob.byte();
     if ((convention & flag::kCallGeneric) != 0) blob.compressed();
     if (convention != flag::kCallField) blob.compressed();
@@ -96,25 +106,32 @@ I32 parameterOffset(Object* signature, I32 index) {
 void getCustomModifiers(Domain& domain, Variable signature, I32 offset, bool areRequired, Variable result) {
     Type* owner = typeIn(fieldOf<Object*>(signature, "_declaringType"));
     Module& module = *owner->module;
-    ByteReader blob({fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))}, module.metadata.file());
+    ByteReader blob(
+        {fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))},
+        module.metadata.file());
     std::vector<Type*> modifiers;
-    for (ElementType kind{blob.seek(offset).byte()}; kind == ElementType::RequiredModifier || kind == ElementType::OptionalModifier; kind = ElementType{blob.byte()}) {
+    for (ElementType kind{blob.seek(offset).byte()};
+         kind == ElementType::RequiredModifier || kind == ElementType::OptionalModifier;
+         kind = ElementType{blob.byte()}) {
         const Token token = module.metadata.readTypeToken(blob);
-        if ((kind == ElementType::RequiredModifier) == areRequired) modifiers.insert(modifiers.begin(), resolveType(module, token, contextOf(owner)));
+        if ((kind == ElementType::RequiredModifier) == areRequired)
+            modifiers.insert(modifiers.begin(), resolveType(module, token, contextOf(owner)));
     }
     result = newTypeArray(domain, modifiers);
 }
 
 Object* constructWith(Domain& domain, Method* constructor, std::span<void* const> arguments) {
     Type* type = complete(constructor->owner);
-    if (type->elementType == ElementType::String) return invokeIndirectly(domain, stringFactoryFor(constructor), nullptr, arguments);
+    if (type->elementType == ElementType::String)
+        return invokeIndirectly(domain, stringFactoryFor(constructor), nullptr, arguments);
     if (isDelegate(type)) throwUnsupported(domain, "Calling the constructor of a delegate through reflection");
     Object* object = domain.heap.allocate(type);
     invokeIndirectly(domain, constructor, type->isValueType() ? object->data() : object->bytes(), arguments);
     return type->isNullable ? boxValue(domain, type, object->data()) : object;
 }
 
-void invokeMethod(Domain& domain, Variable target, void** first, Variable signature, bool isConstructor, Variable result) {
+void invokeMethod(Domain& domain, Variable target, void** first, Variable signature, bool isConstructor,
+                  Variable result) {
     Method* method = fieldOf<Method*>(signature, "_pMethod");
     const std::span<void* const> arguments(first, signatureOf(method).parameters.size());
     if (isConstructor) {
@@ -136,38 +153,51 @@ void addIntroducedMethods(SeamTable& table) {
     table.in("System.RuntimeTypeHandle")
         .add("System.RuntimeMethodHandleInternal GetFirstIntroducedMethod(System.RuntimeType)",
              [](Object* type) { return methodAt(typeIn(type), methodRows(typeIn(type)).first); })
-        .add("void GetNextIntroducedMethod(System.RuntimeMethodHandleInternal&)", [](Method*& method) { method = methodAt(method->owner, method->row + 1); })
+        .add("void GetNextIntroducedMethod(System.RuntimeMethodHandleInternal&)",
+             [](Method*& method) { method = methodAt(method->owner, method->row + 1); })
         .add("int GetNumVirtuals(System.RuntimeType)", [](Object* type) { return virtualCountOf(typeIn(type)); });
     table.entryPoints()
-        .add("RuntimeTypeHandle_GetNumVirtualsAndStaticVirtuals", [](const TypeArgument& type) { return virtualCountOf(type); })
+        .add("RuntimeTypeHandle_GetNumVirtualsAndStaticVirtuals",
+             [](const TypeArgument& type) { return virtualCountOf(type); })
         .add<methodInSlotNumber>("RuntimeTypeHandle_GetMethodAt")
         .add("RuntimeTypeHandle_VerifyInterfaceIsImplemented",
              [](Domain& domain, const TypeArgument& type, const TypeArgument& interface) {
-                 if (!isAssignable(type, interface)) throwNew(domain, "System.ArgumentException", "Interface not found.");
+                 if (!isAssignable(type, interface))
+                     throwNew(domain, "System.ArgumentException", "Interface not found.");
              })
         .add("RuntimeTypeHandle_GetInterfaceMethodImplementation",
-             [](const TypeArgument& type, const TypeArgument&, Method* declared) { return findImplementation(type, declared); });
+             [](const TypeArgument& type, const TypeArgument&, Method* declared) {
+                 return findImplementation(type, declared);
+             });
 }
 
 } // namespace
 
 void addMethodSeams(SeamTable& table) {
     addIntroducedMethods(table);
-    const auto ofHandle = [](std::string_view head, std::string_view rest = {}) { return fmt::format("{}(System.RuntimeMethodHandleInternal{})", head, rest); };
+    const auto ofHandle = [](std::string_view head, std::string_view rest = {}) {
+        return fmt::format("{}(System.RuntimeMethodHandleInternal{})", head, rest);
+    };
     const auto rebindTo = [](Method* method, Object* type) { return rebind(method, typeIn(type)); };
     table.in("System.RuntimeMethodHandle")
         .add(ofHandle("System.Reflection.MethodAttributes GetAttributes"), [](Method* method) { return method->flags; })
-        .add("System.Reflection.MethodImplAttributes GetImplAttributes(System.IRuntimeMethodInfo)", [](Object* info) { return methodIn(info)->implFlags; })
-        .add(ofHandle("System.Runtime.CompilerServices.MethodTable* GetMethodTable"), [](Method* method) { return complete(method->owner); })
+        .add("System.Reflection.MethodImplAttributes GetImplAttributes(System.IRuntimeMethodInfo)",
+             [](Object* info) { return methodIn(info)->implFlags; })
+        .add(ofHandle("System.Runtime.CompilerServices.MethodTable* GetMethodTable"),
+             [](Method* method) { return complete(method->owner); })
         .add<slotNumberOf>(ofHandle("int GetSlot"))
         .add(ofHandle("int GetMethodDef"), [](Method* method) { return Token(Table::MethodDef, method->row).value; })
         .add(ofHandle("void* GetUtf8NameInternal"), [](Method* method) { return method->name.data(); })
         .add(ofHandle("bool HasMethodInstantiation"), [](Method* method) { return !method->arguments.empty(); })
-        .add(ofHandle("int GetGenericParameterCount"), [](Method* method) { return static_cast<I32>(method->arguments.size()); })
+        .add(ofHandle("int GetGenericParameterCount"),
+             [](Method* method) { return static_cast<I32>(method->arguments.size()); })
         .add<isGenericDefinition>(ofHandle("bool IsGenericMethodDefinition"))
         .add("bool IsTypicalMethodDefinition(System.IRuntimeMethodInfo)",
-             [](Object* info) { return methodIn(info) == rebind(methodIn(info)->definition, methodIn(info)->owner->definition); })
-        .add(ofHandle("bool IsConstructor"), [](Method* method) { return method->name == ".ctor" || method->name == ".cctor"; })
+             [](Object* info) {
+                 return methodIn(info) == rebind(methodIn(info)->definition, methodIn(info)->owner->definition);
+             })
+        .add(ofHandle("bool IsConstructor"),
+             [](Method* method) { return method->name == ".ctor" || method->name == ".cctor"; })
         .add(ofHandle("System.RuntimeMethodHandleInternal GetStubIfNeededInternal", ",System.RuntimeType"), rebindTo)
         .add(ofHandle("System.RuntimeMethodHandleInternal GetMethodFromCanonical", ",System.RuntimeType"), rebindTo)
         .constant(ofHandle("bool IsDynamicMethod"))
@@ -181,13 +211,18 @@ void addMethodSeams(SeamTable& table) {
                  if (!method->arguments.empty()) result = newTypeArray(domain, method->arguments, areRuntimeTypes);
              })
         .add("RuntimeMethodHandle_GetTypicalMethodDefinition",
-             [](Domain& domain, Method* method, Variable result) { result = domain.environment->methodObject(rebind(method->definition, method->owner->definition)); })
+             [](Domain& domain, Method* method, Variable result) {
+                 result = domain.environment->methodObject(rebind(method->definition, method->owner->definition));
+             })
         .add("RuntimeMethodHandle_StripMethodInstantiation",
-             [](Domain& domain, Method* method, Variable result) { result = domain.environment->methodObject(method->definition); })
+             [](Domain& domain, Method* method, Variable result) {
+                 result = domain.environment->methodObject(method->definition);
+             })
         .add("RuntimeMethodHandle_ConstructInstantiation",
              [](Domain& domain, Method* method, U32, Variable result) {
                  std::string text;
-                 for (const Type* argument : method->arguments) text += (text.empty() ? "[" : ",") + shortNameOf(argument);
+                 for (const Type* argument : method->arguments)
+                     text += (text.empty() ? "[" : ",") + shortNameOf(argument);
                  result = stringFromUtf8(domain, text + ']');
              })
         .add("RuntimeMethodHandle_GetFunctionPointer", [](Method* method) { return method; })

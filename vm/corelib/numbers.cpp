@@ -12,30 +12,40 @@ public:
     Digits(U64 value, I32 minimum) : text_(value), size_(std::max<std::size_t>(text_.size(), std::max(minimum, 0))) {}
 
     [[nodiscard]] std::size_t size() const { return size_; }
-    void writeTo(char16_t* to) const { std::copy_n(text_.data(), text_.size(), std::fill_n(to, size_ - text_.size(), u'0')); }
+    void writeTo(char16_t* to) const {
+        std::copy_n(text_.data(), text_.size(), std::fill_n(to, size_ - text_.size(), u'0'));
+    }
 
 private:
     fmt::format_int text_;
     std::size_t size_;
 };
 
-template <class T> Object* toPaddedDecimal(Domain& domain, T value, I32 minimumDigits) {
+template <class T>
+Object* toPaddedDecimal(Domain& domain, T value, I32 minimumDigits) {
     const Digits digits(value, minimumDigits);
     Object* string = allocateString(domain, digits.size());
     digits.writeTo(charsOf(string));
     return string;
 }
 
-template <class T> Object* toDecimal(Domain& domain, T value) { return toPaddedDecimal(domain, value, 0); }
+template <class T>
+Object* toDecimal(Domain& domain, T value) {
+    return toPaddedDecimal(domain, value, 0);
+}
 
-template <class T> bool tryPaddedDecimal(T value, I32 minimumDigits, const Span<char16_t>& to, I32& written) {
+template <class T>
+bool tryPaddedDecimal(T value, I32 minimumDigits, const Span<char16_t>& to, I32& written) {
     const Digits digits(value, minimumDigits);
     written = digits.size() <= to.size() ? static_cast<I32>(digits.size()) : 0;
     if (written != 0) digits.writeTo(to.data);
     return written != 0;
 }
 
-template <class T> bool tryDecimal(T value, const Span<char16_t>& to, I32& written) { return tryPaddedDecimal(value, 0, to, written); }
+template <class T>
+bool tryDecimal(T value, const Span<char16_t>& to, I32& written) {
+    return tryPaddedDecimal(value, 0, to, written);
+}
 
 } // namespace
 

@@ -8,7 +8,8 @@ namespace {
 constexpr std::string_view kMethodTable = "System.Runtime.CompilerServices.MethodTable";
 
 bool overrides(Type* type, std::string_view name, int parameterCount) {
-    return findImplementation(type, requireMethod(typesOf(type).primitive(ElementType::Object), name, parameterCount))->owner == type;
+    return findImplementation(type, requireMethod(typesOf(type).primitive(ElementType::Object), name, parameterCount))
+               ->owner == type;
 }
 
 /// Whether two values are equal exactly when their bytes are.
@@ -46,7 +47,8 @@ HashStrategy chooseHashStrategy(Type* type, Variable box, U32& offset, U32& size
         if (storage == Storage::F64) return HashStrategy::DoubleField;
         if (storage == Storage::F32) return HashStrategy::SingleField;
         if (canCompareBits(field.type)) return HashStrategy::Bytes;
-        if (!overrides(fieldType = complete(field.type), "GetHashCode", 0)) return chooseHashStrategy(field.type, box, offset, size, fieldType);
+        if (!overrides(fieldType = complete(field.type), "GetHashCode", 0))
+            return chooseHashStrategy(field.type, box, offset, size, fieldType);
         return HashStrategy::Override;
     }
     return HashStrategy::None;
@@ -61,7 +63,9 @@ void allocateLike(Domain& domain, Variable object) {
 Object* allocate(Domain& domain, Type* type) { return domain.heap.allocate(complete(type)); }
 
 /// What a function pointer to an allocator points at.
-Method* allocatorOf(Domain& domain) { return requireMethod(domain.types.core("System.RuntimeTypeHandle"), "InternalAllocNoChecks_FastPath"); }
+Method* allocatorOf(Domain& domain) {
+    return requireMethod(domain.types.core("System.RuntimeTypeHandle"), "InternalAllocNoChecks_FastPath");
+}
 
 /// A box never holds a Nullable, but its value.
 Type* boxedTypeOf(Type* type) { return complete(type->isNullable ? type->arguments[0] : type); }
@@ -70,8 +74,12 @@ void checkCanAllocate(Domain& domain, Type* type, std::string_view exceptionForA
     if (!type->isDeclared() || type->elementType == ElementType::String || isDelegate(type))
         throwNew(domain, "System.ArgumentException", "Type is not supported.");
     if ((type->flags & flag::kTypeAbstract) != 0)
-        throwNew(domain, exceptionForAbstract, type->isInterface() ? "Cannot create an instance of an interface." : "Cannot create an abstract class.");
-    if (type->isOpen) throwNew(domain, "System.MemberAccessException", "Cannot create a type for which Type.ContainsGenericParameters is true.");
+        throwNew(domain, exceptionForAbstract,
+                 type->isInterface() ? "Cannot create an instance of an interface."
+                                     : "Cannot create an abstract class.");
+    if (type->isOpen)
+        throwNew(domain, "System.MemberAccessException",
+                 "Cannot create a type for which Type.ContainsGenericParameters is true.");
 }
 
 void getActivationInfo(Domain& domain, Variable runtimeType, Method*& allocator, Type*& allocated, Method*& constructor,
@@ -96,7 +104,8 @@ void getUninitializedObjectInfo(Domain& domain, const TypeArgument& type, Method
     if ((allocated->flags & flag::kTypeBeforeFieldInit) == 0) initializeType(domain, allocated);
 }
 
-void getBoxInfo(Domain& domain, const TypeArgument& type, Method*& allocator, Type*& allocated, I32& valueOffset, U32& size) {
+void getBoxInfo(Domain& domain, const TypeArgument& type, Method*& allocator, Type*& allocated, I32& valueOffset,
+                U32& size) {
     if (type->isByRefLike) throwNew(domain, "System.NotSupportedException", "Cannot create boxed ByRef-like values.");
     allocator = allocatorOf(domain);
     allocated = boxedTypeOf(type);
@@ -108,14 +117,18 @@ void getBoxInfo(Domain& domain, const TypeArgument& type, Method*& allocator, Ty
 Object* newDefaultComparer(Domain& domain, Type* type, std::string_view contract, std::string_view kind) {
     TypeSystem& types = domain.types;
     const bool isGeneric = isAssignable(type, types.instantiate(types.core(contract), {&type, 1}));
-    const std::string_view prefix = isGeneric ? "Generic" : type->isNullable ? "Nullable" : type->kind == TypeKind::Enum ? "Enum" : "Object";
+    const std::string_view prefix = isGeneric                      ? "Generic"
+                                    : type->isNullable             ? "Nullable"
+                                    : type->kind == TypeKind::Enum ? "Enum"
+                                                                   : "Object";
     Type* comparer = types.core(fmt::format("System.Collections.Generic.{}{}`1", prefix, kind));
     return construct(domain, types.instantiate(comparer, type->isNullable ? type->arguments : TypeList{&type, 1}));
 }
 
 Object* newDefaultEqualityComparer(Domain& domain, Object* runtimeType) {
     Type* type = typeIn(runtimeType);
-    if (type->elementType == ElementType::String) return construct(domain, domain.types.core("System.Collections.Generic.StringEqualityComparer"));
+    if (type->elementType == ElementType::String)
+        return construct(domain, domain.types.core("System.Collections.Generic.StringEqualityComparer"));
     return newDefaultComparer(domain, type, "System.IEquatable`1", "EqualityComparer");
 }
 
@@ -126,49 +139,67 @@ bool hasSufficientStack(Domain& domain) {
 
 bool hasOverriddenStreamMethods(Domain& domain, Type* type, bool isRead) {
     Type* stream = domain.types.core("System.IO.Stream");
-    const auto isOverridden = [&](std::string_view name) { return findImplementation(type, requireMethod(stream, name))->owner != stream; };
-    return isRead ? isOverridden("BeginRead") || isOverridden("EndRead") : isOverridden("BeginWrite") || isOverridden("EndWrite");
+    const auto isOverridden = [&](std::string_view name) {
+        return findImplementation(type, requireMethod(stream, name))->owner != stream;
+    };
+    return isRead ? isOverridden("BeginRead") || isOverridden("EndRead")
+                  : isOverridden("BeginWrite") || isOverridden("EndWrite");
 }
 
 } // namespace
 
 void addObjectSeams(SeamTable& table) {
     table.in("System.Runtime.CompilerServices.RuntimeHelpers")
-        .add("int TryGetHashCode(object)", [](Domain& domain, Object* object) { return object ? domain.heap.identityHash(object) : 0; })
-        .add("bool ContentEquals(object,object)", [](Object* a, Object* b) { return std::memcmp(a->data(), b->data(), a->type->dataSize) == 0; })
+        .add("int TryGetHashCode(object)",
+             [](Domain& domain, Object* object) { return object ? domain.heap.identityHash(object) : 0; })
+        .add("bool ContentEquals(object,object)",
+             [](Object* a, Object* b) { return std::memcmp(a->data(), b->data(), a->type->dataSize) == 0; })
         .add<hasSufficientStack>("bool TryEnsureSufficientExecutionStack()");
     table.in(kMethodTable)
         .add("uint GetNumInstanceFieldBytes()", [](Type* type) { return type->dataSize; })
-        .add("System.Reflection.CorElementType GetPrimitiveCorElementType()", [](Type* type) { return type->elementType; })
-        .add(fmt::format("{}* InstantiationArg0()", kMethodTable), [](Type* type) { return handleOf(type->arguments[0]); })
-        .add(fmt::format("{0}* GetMethodTableMatchingParentClass({0}*)", kMethodTable), [](Type* type, Type* parent) { return type->ancestors[parent->depth]; });
-    table.in("System.RuntimeTypeHandle").add<allocate>(fmt::format("object InternalAllocNoChecks_FastPath({}*)", kMethodTable));
+        .add("System.Reflection.CorElementType GetPrimitiveCorElementType()",
+             [](Type* type) { return type->elementType; })
+        .add(fmt::format("{}* InstantiationArg0()", kMethodTable),
+             [](Type* type) { return handleOf(type->arguments[0]); })
+        .add(fmt::format("{0}* GetMethodTableMatchingParentClass({0}*)", kMethodTable),
+             [](Type* type, Type* parent) { return type->ancestors[parent->depth]; });
+    table.in("System.RuntimeTypeHandle")
+        .add<allocate>(fmt::format("object InternalAllocNoChecks_FastPath({}*)", kMethodTable));
     table.in("System.Collections.Generic.ComparerHelpers")
         .add<newDefaultEqualityComparer>("object CreateDefaultEqualityComparer(System.Type)")
-        .add("object CreateDefaultComparer(System.Type)",
-             [](Domain& domain, Object* type) { return newDefaultComparer(domain, typeIn(type), "System.IComparable`1", "Comparer"); });
+        .add("object CreateDefaultComparer(System.Type)", [](Domain& domain, Object* type) {
+            return newDefaultComparer(domain, typeIn(type), "System.IComparable`1", "Comparer");
+        });
 
     table.entryPoints()
         .constant("ObjectNative_GetHashCodeSlow") // Only null has no hash yet.
         .add<allocateLike>("ObjectNative_AllocateUninitializedClone")
-        .add("RuntimeTypeHandle_InternalAlloc", [](Domain& domain, Type* type, Variable result) { result = allocate(domain, type); })
+        .add("RuntimeTypeHandle_InternalAlloc",
+             [](Domain& domain, Type* type, Variable result) { result = allocate(domain, type); })
         .add<checkCanCompareBits>("MethodTable_CanCompareBitsOrUseFastGetHashCode")
         .add<chooseHashStrategy>("ValueType_GetHashCodeStrategy")
         .add<getActivationInfo>("RuntimeTypeHandle_GetActivationInfo")
         .add<getUninitializedObjectInfo>("ReflectionSerialization_GetCreateUninitializedObjectInfo")
         .add<getBoxInfo>("ReflectionInvocation_GetBoxInfo")
-        .add("ReflectionInvocation_SizeOf", [](const TypeArgument& type) { return type->isOpen ? 0 : valueSizeOf(type); })
+        .add("ReflectionInvocation_SizeOf",
+             [](const TypeArgument& type) { return type->isOpen ? 0 : valueSizeOf(type); })
         .add("ReflectionInvocation_RunClassConstructor",
              [](Domain& domain, const TypeArgument& type) {
                  if (type->isDeclared() && !type->isOpen) initializeType(domain, type);
              })
         .add("ReflectionInvocation_RunModuleConstructor",
-             [](Domain& domain, const ModuleArgument& module) { initializeType(domain, domain.types.definition(*module, 1)); })
+             [](Domain& domain, const ModuleArgument& module) {
+                 initializeType(domain, domain.types.definition(*module, 1));
+             })
         .add("RuntimeTypeHandle_CreateInstanceForAnotherGenericParameter",
              [](Domain& domain, const TypeArgument& type, void** arguments, I32 count, Variable result) {
-                 result = construct(domain, domain.types.instantiate(type->definition, typesFromHandles(arguments, count)));
+                 result =
+                     construct(domain, domain.types.instantiate(type->definition, typesFromHandles(arguments, count)));
              })
-        .add("ThrowInvalidCastException", [](Domain& domain, void* from, void* to) { throwInvalidCast(domain, typeFromHandle(from), typeFromHandle(to)); })
+        .add("ThrowInvalidCastException",
+             [](Domain& domain, void* from, void* to) {
+                 throwInvalidCast(domain, typeFromHandle(from), typeFromHandle(to));
+             })
         .add("IsInstanceOf_NoCacheLookup",
              [](Domain& domain, void* handle, bool throws, Variable object) {
                  Type* type = typeFromHandle(handle);
@@ -177,9 +208,9 @@ void addObjectSeams(SeamTable& table) {
                  return matches;
              })
         .add<hasOverriddenStreamMethods>("Stream_HasOverriddenSlow");
-    table.in("System.Runtime.CompilerServices.CastHelpers").add("void WriteBarrier(object&,object)", [](Domain& domain, Object** address, Object* value) {
-        domain.heap.store(address, value);
-    });
+    table.in("System.Runtime.CompilerServices.CastHelpers")
+        .add("void WriteBarrier(object&,object)",
+             [](Domain& domain, Object** address, Object* value) { domain.heap.store(address, value); });
 }
 
 } // namespace codicil::vm::corelib

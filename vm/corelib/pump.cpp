@@ -8,7 +8,8 @@ namespace {
 constexpr std::int64_t kNanosecondsPerMillisecond = 1'000'000;
 
 /// Runs an action when the scope ends, in any way.
-template <class Action> struct Finally {
+template <class Action>
+struct Finally {
     Action action;
     explicit Finally(Action action) : action(action) {}
     Finally(const Finally&) = delete;
@@ -29,29 +30,41 @@ Object* Pump::currentThread() {
 
 void Pump::setTimer(Object* timerQueue, std::uint32_t milliseconds) {
     timerQueue_ = timerQueue;
-    timerDue_ = monotonicNanoseconds() + milliseconds * kNanosecondsPerMillisecond;
+    timerDue_ = now() + milliseconds * kNanosecondsPerMillisecond;
 }
 
 /// The work must not see, or disturb, the contexts of the code that is waiting.
 void Pump::runAsWorker(Method* method, Object* self) {
     Object*& execution = fieldOf<Object*>(currentThread(), "_executionContext");
     Object*& synchronization = fieldOf<Object*>(currentThread(), "_synchronizationContext");
-    const Finally restore([&, first = std::exchange(execution, nullptr), second = std::exchange(synchronization, nullptr)] {
-        domain_.heap.store(&execution, first);
-        domain_.heap.store(&synchronization, second);
-    });
+    const Finally restore(
+        [&, first = std::exchange(execution, nullptr), second = std::exchange(synchronization, nullptr)] {
+            domain_.heap.store(&execution, first);
+            domain_.heap.store(&synchronization, second);
+        });
     Invocation invocation(domain_, sizeof(StackData));
     invocation.argument(0).refValue = self;
     if (Object* exception = invocation.tryRun(method))
         fail(FailureKind::Fatal, "unhandled exception in background work: {}", describeException(domain_, exception));
 }
 
+bool Pump::fireTimers() {
+    if (!timerDue_ || *timerDue_ > now()) return false;
+    timerDue_.reset();
+    runAsWorker(requireMethod(timerQueue_->type, "FireNextTimers"), timerQueue_);
+    return true;
+}
+
+void Pump::tick(std::int64_t nanoseconds) {
+    gameTime_ += nanoseconds;
+    fireTimers();
+    if (!isWorkerWanted_) return;
+    Method* countWork = requireMethod(domain_.types.core("System.Threading.ThreadPool"), "get_PendingWorkItemCount");
+    for (I64 count = invoke(domain_, countWork).primitive.int64; count > 0; --count) runOne();
+}
+
 bool Pump::runOne() {
-    if (timerDue_ && *timerDue_ <= monotonicNanoseconds()) {
-        timerDue_.reset();
-        runAsWorker(requireMethod(timerQueue_->type, "FireNextTimers"), timerQueue_);
-        return true;
-    }
+    if (fireTimers()) return true;
     if (!std::exchange(isWorkerWanted_, false)) return false;
     runAsWorker(requireMethod(domain_.types.core("System.Threading.ThreadPoolWorkQueue"), "Dispatch"), nullptr);
     return true;
@@ -59,15 +72,17 @@ bool Pump::runOne() {
 
 bool Pump::runUntil(const std::function<bool()>& isDone, I32 milliseconds) {
     constexpr std::int64_t kNever = INT64_MAX;
-    const std::int64_t end = milliseconds == kForever ? kNever : monotonicNanoseconds() + milliseconds * kNanosecondsPerMillisecond;
+    const std::int64_t end = milliseconds == kForever ? kNever : now() + milliseconds * kNanosecondsPerMillisecond;
     while (!isDone()) {
         const bool hasRun = runOne();
-        const std::int64_t now = monotonicNanoseconds();
-        if (now >= end) return isDone();
+        if (now() >= end) return isDone();
         if (hasRun) continue;
         const std::int64_t wake = std::min(end, timerDue_.value_or(kNever));
         if (wake == kNever) fail(FailureKind::Fatal, "deadlock: the script waits for something that can never happen");
-        sleepNanoseconds(std::max<std::int64_t>(0, std::min(wake - now, domain_.budget.remainingNanoseconds().value_or(kNever))));
+        if (!domain_.options.timersFollowRealTime) gameTime_ = wake;
+        else
+            sleepNanoseconds(std::max<std::int64_t>(
+                0, std::min(wake - now(), domain_.budget.remainingNanoseconds().value_or(kNever))));
         domain_.poll();
     }
     return true;

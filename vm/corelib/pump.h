@@ -15,6 +15,13 @@ public:
     void requestWorker() { isWorkerWanted_ = true; }
     void setTimer(Object* timerQueue, std::uint32_t milliseconds);
 
+    /// The clock of timers and waits, in nanoseconds. Game time moves with tick(), and leaps to the end of a wait.
+    [[nodiscard]] std::int64_t now() const {
+        return domain_.options.timersFollowRealTime ? monotonicNanoseconds() : gameTime_;
+    }
+    /// Fires the timers that are due, then runs the work that is queued by then. What that queues waits for the next.
+    void tick(std::int64_t nanoseconds);
+
     /// Runs work until `isDone` holds, and returns false if the time runs out first. Fails with Fatal if it can never
     /// hold, or if the work throws.
     bool runUntil(const std::function<bool()>& isDone, I32 milliseconds);
@@ -37,11 +44,13 @@ private:
         bool isPulsed;
     };
 
+    bool fireTimers();
     void runAsWorker(Method* method, Object* self);
     std::vector<Handle*>::iterator findEntered(Object* object);
 
     Domain& domain_;
     Object* thread_ = nullptr;
+    std::int64_t gameTime_ = 0;
     bool isWorkerWanted_ = false;
     Object* timerQueue_ = nullptr; ///< A static of the library keeps it alive.
     std::optional<std::int64_t> timerDue_;

@@ -43,7 +43,8 @@ Object* getResourceString(Domain& domain, Object* key) {
     const Module& module = *liveFrames(domain, 1).front().method->owner->module;
     const std::string_view assembly = module.image->name();
     const std::optional<Bytes> file = module.image->findResource(
-        &module == &domain.types.coreLibrary() ? fmt::format("{}.Strings.resources", assembly) : fmt::format("FxResources.{}.SR.resources", assembly));
+        &module == &domain.types.coreLibrary() ? fmt::format("{}.Strings.resources", assembly)
+                                               : fmt::format("FxResources.{}.SR.resources", assembly));
     const std::optional<std::string_view> text = file ? findString({*file, assembly}, textOf(key)) : std::nullopt;
     return text ? stringFromUtf8(domain, *text) : key;
 }
@@ -51,7 +52,9 @@ Object* getResourceString(Domain& domain, Object* key) {
 } // namespace
 
 void addResourceSeams(SeamTable& table) {
-    table.in("System.SR").add<getResourceString>("string GetResourceString(string)").constant("bool UsingResourceKeys()");
+    table.in("System.SR")
+        .add<getResourceString>("string GetResourceString(string)")
+        .constant("bool UsingResourceKeys()");
 }
 
 } // namespace codicil::vm::corelib

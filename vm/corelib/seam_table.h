@@ -15,8 +15,10 @@ struct Seam {
 };
 
 /// Gives a lambda that captures nothing an address that can be a template argument.
-template <class Lambda, class = decltype(+Lambda{})> struct AsFunction;
-template <class Lambda, class Result, class... Parameters> struct AsFunction<Lambda, Result (*)(Parameters...)> {
+template <class Lambda, class = decltype(+Lambda{})>
+struct AsFunction;
+template <class Lambda, class Result, class... Parameters>
+struct AsFunction<Lambda, Result (*)(Parameters...)> {
     static Result call(Parameters... arguments) { return Lambda{}(arguments...); }
 };
 
@@ -35,12 +37,24 @@ public:
     }
     SeamTable& entryPoints() { return in({}); }
 
-    template <class Lambda> SeamTable& add(std::string_view method, Lambda) { return add<&AsFunction<Lambda>::call>(method); }
-    template <auto kFunction> SeamTable& add(std::string_view method) { return insert(method, seamOf<kFunction>(false)); }
+    template <class Lambda>
+    SeamTable& add(std::string_view method, Lambda) {
+        return add<&AsFunction<Lambda>::call>(method);
+    }
+    template <auto kFunction>
+    SeamTable& add(std::string_view method) {
+        return insert(method, seamOf<kFunction>(false));
+    }
 
     /// The function takes a pointer to the result last, and returns false to let the method's own IL run instead.
-    template <class Lambda> SeamTable& shortcut(std::string_view method, Lambda) { return shortcut<&AsFunction<Lambda>::call>(method); }
-    template <auto kFunction> SeamTable& shortcut(std::string_view method) { return insert(method, seamOf<kFunction>(true)); }
+    template <class Lambda>
+    SeamTable& shortcut(std::string_view method, Lambda) {
+        return shortcut<&AsFunction<Lambda>::call>(method);
+    }
+    template <auto kFunction>
+    SeamTable& shortcut(std::string_view method) {
+        return insert(method, seamOf<kFunction>(true));
+    }
 
     /// Calls fold to the value; for a void method, to nothing.
     SeamTable& constant(std::string_view method, I64 value = 0) { return insert(method, {{.constant = value}}); }
@@ -51,7 +65,8 @@ public:
     [[nodiscard]] const binding::SignatureTable<Seam>& seams() const { return seams_; }
 
 private:
-    template <auto kFunction> static Seam seamOf(bool isShortcut) {
+    template <auto kFunction>
+    static Seam seamOf(bool isShortcut) {
         return {{ir::CallKind::Native, reinterpret_cast<const void*>(&nativeCall<kFunction>), isShortcut},
                 kNativeSlotCount<kFunction>};
     }

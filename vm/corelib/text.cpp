@@ -6,30 +6,38 @@
 namespace codicil::vm::corelib {
 namespace {
 
-template <class T> bool sequenceEqual(Domain& domain, const T* a, const T* b, std::size_t count) {
+template <class T>
+bool sequenceEqual(Domain& domain, const T* a, const T* b, std::size_t count) {
     domain.chargeForBytes(count * sizeof(T));
     return std::equal(a, a + count, b);
 }
 
 bool stringsEqual(Domain& domain, Object* a, Object* b) {
-    return a == b || (a && b && lengthOf(a) == lengthOf(b) && sequenceEqual(domain, charsOf(a), charsOf(b), lengthOf(a)));
+    return a == b ||
+           (a && b && lengthOf(a) == lengthOf(b) && sequenceEqual(domain, charsOf(a), charsOf(b), lengthOf(a)));
 }
 
-template <class T> I32 compareSequences(Domain& domain, const T* a, I32 aLength, const T* b, I32 bLength) {
+template <class T>
+I32 compareSequences(Domain& domain, const T* a, I32 aLength, const T* b, I32 bLength) {
     const auto [x, y] = std::mismatch(a, a + aLength, b, b + bLength);
     domain.chargeForBytes((x - a) * sizeof(T));
     return x != a + aLength && y != b + bLength ? *x - *y : aLength - bLength;
 }
 
-template <class T> I32 indexOf(Domain& domain, const T* data, T value, I32 length) {
+template <class T>
+I32 indexOf(Domain& domain, const T* data, T value, I32 length) {
     const std::ptrdiff_t index = std::find(data, data + length, value) - data;
     domain.chargeForBytes(index * sizeof(T));
     return index == length ? -1 : static_cast<I32>(index);
 }
 
-template <class T> bool contains(Domain& domain, const T* data, T value, I32 length) { return indexOf(domain, data, value, length) >= 0; }
+template <class T>
+bool contains(Domain& domain, const T* data, T value, I32 length) {
+    return indexOf(domain, data, value, length) >= 0;
+}
 
-template <class T> I32 indexOfSequence(Domain& domain, const T* data, I32 length, const T* wanted, I32 wantedLength) {
+template <class T>
+I32 indexOfSequence(Domain& domain, const T* data, I32 length, const T* wanted, I32 wantedLength) {
     if (wantedLength == 0) return 0;
     const I32 starts = length - wantedLength + 1;
     for (I32 at = 0; at < starts; ++at) {
@@ -41,7 +49,8 @@ template <class T> I32 indexOfSequence(Domain& domain, const T* data, I32 length
     return -1;
 }
 
-template <class T> void addSearches(SeamTable& table, std::string_view type) {
+template <class T>
+void addSearches(SeamTable& table, std::string_view type) {
     table.add<indexOf<T>>(fmt::format("int IndexOfValueType(!!0&,!!0,int) for {}", type));
     table.add<contains<T>>(fmt::format("bool ContainsValueType(!!0&,!!0,int) for {}", type));
 }
@@ -52,9 +61,12 @@ I32 hashBytes(Domain& domain, const void* data, std::size_t size, U64 seed) {
     return static_cast<I32>(XXH3_64bits_withSeed(data, size, seed));
 }
 
-I32 hashText(Domain& domain, std::u16string_view text) { return hashBytes(domain, text.data(), text.size() * sizeof(char16_t), 0); }
+I32 hashText(Domain& domain, std::u16string_view text) {
+    return hashBytes(domain, text.data(), text.size() * sizeof(char16_t), 0);
+}
 
-template <class... Strings> Object* concatenate(Domain& domain, Strings... strings) {
+template <class... Strings>
+Object* concatenate(Domain& domain, Strings... strings) {
     const std::size_t length = (std::size_t{0} + ... + (strings ? lengthOf(strings) : 0));
     if (length == 0) return domain.environment->findInterned({});
     for (Object* string : {strings...})
@@ -88,11 +100,14 @@ void addTextSeams(SeamTable& table) {
         .add<concatenate<S, S, S>>("string Concat(string,string,string)")
         .add<concatenate<S, S, S, S>>("string Concat(string,string,string,string)")
         // These two must agree with each other.
-        .add("int GetNonRandomizedHashCode()", [](Domain& domain, Object* string) { return hashText(domain, textOf(string)); })
-        .add("int GetNonRandomizedHashCode(System.ReadOnlySpan`1<char>)", [](Domain& domain, const Span<char16_t>& span) { return hashText(domain, span.text()); });
+        .add("int GetNonRandomizedHashCode()",
+             [](Domain& domain, Object* string) { return hashText(domain, textOf(string)); })
+        .add("int GetNonRandomizedHashCode(System.ReadOnlySpan`1<char>)",
+             [](Domain& domain, const Span<char16_t>& span) { return hashText(domain, span.text()); });
     table.entryPoints()
         .add("String_Intern", [](Domain& domain, Variable string) { string = domain.environment->intern(string); })
-        .add("String_IsInterned", [](Domain& domain, Variable string) { string = domain.environment->findInterned(textOf(string)); });
+        .add("String_IsInterned",
+             [](Domain& domain, Variable string) { string = domain.environment->findInterned(textOf(string)); });
 }
 
 } // namespace codicil::vm::corelib

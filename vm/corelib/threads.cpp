@@ -7,31 +7,39 @@ namespace {
 
 Pump& pumpOf(Domain& domain) { return libraryOf(domain).pump; }
 
-template <class T> void write(Domain& domain, T* location, T value) {
+template <class T>
+void write(Domain& domain, T* location, T value) {
     *location = value;
     if constexpr (std::is_pointer_v<T>) domain.heap.recordStore(location);
 }
 
-template <class T> T read(Domain& domain, T* location) {
+template <class T>
+T read(Domain& domain, T* location) {
     if (!location) throwFault(domain, Fault::NullReference);
     return *location;
 }
 
-template <class T> T exchange(Domain& domain, T* location, T value) {
+template <class T>
+T exchange(Domain& domain, T* location, T value) {
     const T before = read(domain, location);
     write(domain, location, value);
     return before;
 }
 
-template <class T> T compareExchange(Domain& domain, T* location, T value, T comparand) {
+template <class T>
+T compareExchange(Domain& domain, T* location, T value, T comparand) {
     const T before = read(domain, location);
     if (before == comparand) write(domain, location, value);
     return before;
 }
 
-template <class T> T exchangeAdd(Domain& domain, T* location, T value) { return exchange<T>(domain, location, read(domain, location) + value); }
+template <class T>
+T exchangeAdd(Domain& domain, T* location, T value) {
+    return exchange<T>(domain, location, read(domain, location) + value);
+}
 
-template <class T> void addExchanges(SeamTable& table, std::string_view type, std::string_view suffix = {}) {
+template <class T>
+void addExchanges(SeamTable& table, std::string_view type, std::string_view suffix = {}) {
     table.add<exchange<T>>(fmt::format("{0} Exchange{1}({0}&,{0})", type, suffix));
     table.add<compareExchange<T>>(fmt::format("{0} CompareExchange{1}({0}&,{0},{0})", type, suffix));
 }
@@ -61,7 +69,8 @@ Pump& pumpHolding(Domain& domain, Object* object) {
 void addMonitors(SeamTable& table) {
     // One is both `true` and EnterHelperResult.Entered; zero is LeaveHelperAction.None.
     table.in("System.Threading.Monitor")
-        .add("bool TryEnter_FastPath(object)", [](Domain& domain, Object* object) { return pumpOf(domain).enter(object), 1; })
+        .add("bool TryEnter_FastPath(object)",
+             [](Domain& domain, Object* object) { return pumpOf(domain).enter(object), 1; })
         .add("System.Threading.Monitor+EnterHelperResult TryEnter_FastPath_WithTimeout(object,int)",
              [](Domain& domain, Object* object, I32) { return pumpOf(domain).enter(object), 1; })
         .add("System.Threading.Monitor+LeaveHelperAction Exit_FastPath(object)",
@@ -69,11 +78,14 @@ void addMonitors(SeamTable& table) {
                  if (!pumpOf(domain).exit(object)) throwNotEntered(domain);
                  return 0;
              })
-        .add("bool IsEnteredNative(object)", [](Domain& domain, Object* object) { return pumpOf(domain).isEntered(object); })
+        .add("bool IsEnteredNative(object)",
+             [](Domain& domain, Object* object) { return pumpOf(domain).isEntered(object); })
         .entryPoints()
-        .add("Monitor_Wait", [](Domain& domain, Variable object, I32 timeout) { return pumpHolding(domain, object).waitForPulse(object, timeout); })
+        .add("Monitor_Wait", [](Domain& domain, Variable object,
+                                I32 timeout) { return pumpHolding(domain, object).waitForPulse(object, timeout); })
         .add("Monitor_Pulse", [](Domain& domain, Variable object) { pumpHolding(domain, object).pulse(object, false); })
-        .add("Monitor_PulseAll", [](Domain& domain, Variable object) { pumpHolding(domain, object).pulse(object, true); })
+        .add("Monitor_PulseAll",
+             [](Domain& domain, Variable object) { pumpHolding(domain, object).pulse(object, true); })
         .constant("Monitor_GetLockContentionCount");
 }
 
@@ -88,7 +100,8 @@ struct Signal {
 
 Handle* newSignal(Domain& domain, const char16_t* name, Signal signal) {
     if (name) throwUnsupported(domain, "A named event or semaphore");
-    Handle* handle = domain.heap.newHandle(Handle::Kind::Strong, newVector(domain, domain.types.primitive(ElementType::I8), 2));
+    Handle* handle =
+        domain.heap.newHandle(Handle::Kind::Strong, newVector(domain, domain.types.primitive(ElementType::I8), 2));
     Signal::of(handle) = signal;
     libraryOf(domain).lastError = 0;
     return handle;
@@ -98,7 +111,9 @@ I32 waitForSignals(Domain& domain, Handle** first, I32 count, bool waitsForAll, 
     constexpr I32 kTimedOut = 258;
     const std::span<Handle*> handles(first, count);
     const auto isSet = [](Handle* handle) { return Signal::of(handle).count > 0; };
-    if (!pumpOf(domain).runUntil([&] { return waitsForAll ? std::ranges::all_of(handles, isSet) : std::ranges::any_of(handles, isSet); }, timeout))
+    if (!pumpOf(domain).runUntil(
+            [&] { return waitsForAll ? std::ranges::all_of(handles, isSet) : std::ranges::any_of(handles, isSet); },
+            timeout))
         return kTimedOut;
     const auto index = std::ranges::find_if(handles, isSet) - handles.begin();
     for (Handle* handle : waitsForAll ? handles : handles.subspan(index, 1))
@@ -113,8 +128,10 @@ void addWaitHandles(SeamTable& table) {
              [](Domain& domain, void*, const char16_t* name, U32 flags, U32) {
                  return newSignal(domain, name, {(flags & kInitiallySet) != 0, 1, flags & kManualReset});
              })
-        .add("CreateSemaphoreExW", [](Domain& domain, void*, I32 count, I32 maximum, const char16_t* name, U32,
-                                      U32) { return newSignal(domain, name, {count, maximum, 0}); })
+        .add("CreateSemaphoreExW",
+             [](Domain& domain, void*, I32 count, I32 maximum, const char16_t* name, U32, U32) {
+                 return newSignal(domain, name, {count, maximum, 0});
+             })
         .add("SetEvent", [](Handle* handle) { return Signal::of(handle).count = 1; })
         .add("ResetEvent", [](Handle* handle) { return Signal::of(handle).count = 0, true; })
         .add("ReleaseSemaphore",
@@ -125,7 +142,8 @@ void addWaitHandles(SeamTable& table) {
                  return true;
              })
         .add("CloseHandle", [](Domain& domain, Handle* handle) { return domain.heap.freeHandle(handle), true; })
-        .add("WaitHandle_WaitOneCore", [](Domain& domain, Handle* handle, I32 timeout, I32) { return waitForSignals(domain, &handle, 1, false, timeout); })
+        .add("WaitHandle_WaitOneCore", [](Domain& domain, Handle* handle, I32 timeout,
+                                          I32) { return waitForSignals(domain, &handle, 1, false, timeout); })
         .add<waitForSignals>("WaitHandle_WaitMultipleIgnoringSyncContext");
 }
 
@@ -137,8 +155,10 @@ void addThreadSeams(SeamTable& table) {
     addWaitHandles(table);
 
     table.entryPoints()
-        .add("ThreadNative_GetCurrentThread", [](Domain& domain, Variable thread) { thread = pumpOf(domain).currentThread(); })
-        .add("ThreadNative_Sleep", [](Domain& domain, I32 timeout) { pumpOf(domain).runUntil([] { return false; }, timeout); })
+        .add("ThreadNative_GetCurrentThread",
+             [](Domain& domain, Variable thread) { thread = pumpOf(domain).currentThread(); })
+        .add("ThreadNative_Sleep",
+             [](Domain& domain, I32 timeout) { pumpOf(domain).runUntil([] { return false; }, timeout); })
         .add("ThreadNative_YieldThread", [](Domain& domain) { return pumpOf(domain).runOne(); })
         .constant("ThreadNative_SpinWait")
         .constant("ThreadNative_InformThreadNameChange")
@@ -161,9 +181,10 @@ void addThreadSeams(SeamTable& table) {
         .constant("void NotifyWorkItemProgress()")
         .constant("bool NotifyThreadBlocked()")
         .constant("object GetOrCreateThreadLocalCompletionCountObject()");
-    table.in("System.Threading.TimerQueue").add("bool SetTimer(uint)", [](Domain& domain, Object* queue, U32 milliseconds) {
-        return pumpOf(domain).setTimer(queue, milliseconds), true;
-    });
+    table.in("System.Threading.TimerQueue")
+        .add("bool SetTimer(uint)", [](Domain& domain, Object* queue, U32 milliseconds) {
+            return pumpOf(domain).setTimer(queue, milliseconds), true;
+        });
 }
 
 } // namespace codicil::vm::corelib

@@ -5,7 +5,9 @@
 namespace codicil::vm {
 namespace {
 
-bool holdsReferences(const Object* object) { return (object->type->table.flags & MethodTable::kContainsReferences) != 0; }
+bool holdsReferences(const Object* object) {
+    return (object->type->table.flags & MethodTable::kContainsReferences) != 0;
+}
 
 /// Visits the references in `object`. In an array, only the elements that overlap the byte range [from, to) count.
 template <class Visit>
@@ -116,7 +118,8 @@ void Marker::checkNothingWasMissed() const {
     for (std::size_t index = 0; index < heap_.space_.blockCount(); ++index) {
         const Block* block = heap_.space_.usedBlock(index);
         if (!block || block->head != index) continue;
-        for (std::uint32_t cell = 0; (cell = block->marked.find(true, cell, block->cellCount)) < block->cellCount; ++cell) {
+        for (std::uint32_t cell = 0; (cell = block->marked.find(true, cell, block->cellCount)) < block->cellCount;
+             ++cell) {
             auto* object = reinterpret_cast<Object*>(heap_.space_.startOf(*block) + cell * block->cellSize);
             if (!holdsReferences(object)) continue;
             forEachReference(object, [&]([[maybe_unused]] const Object* child) {

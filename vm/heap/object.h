@@ -37,11 +37,14 @@ inline std::size_t sizeOf(Object* object) {
 inline char16_t* charsOf(Object* string) { return reinterpret_cast<char16_t*>(string->bytes() + kStringDataOffset); }
 inline std::u16string_view textOf(Object* string) { return {charsOf(string), lengthOf(string)}; }
 
-template <class T> std::span<T> elementsOf(Object* array) {
+template <class T>
+std::span<T> elementsOf(Object* array) {
     return {reinterpret_cast<T*>(array->bytes() + array->type->baseSize), lengthOf(array)};
 }
 
 /// Of a multi-dimensional array: a length for each dimension, then a lower bound for each.
-inline std::int32_t* boundsOf(Object* array) { return reinterpret_cast<std::int32_t*>(array->bytes() + kArrayDataOffset); }
+inline std::int32_t* boundsOf(Object* array) {
+    return reinterpret_cast<std::int32_t*>(array->bytes() + kArrayDataOffset);
+}
 
 } // namespace codicil::vm

@@ -49,7 +49,8 @@ bool startsEarlier(const Range& a, const Range& b) { return a.from < b.from; }
 
 class SlotAssigner {
 public:
-    explicit SlotAssigner(Program& program) : program_(program), graph_(program.graph), indexOfValue_(graph_.instCount(), kNone) {}
+    explicit SlotAssigner(Program& program)
+        : program_(program), graph_(program.graph), indexOfValue_(graph_.instCount(), kNone) {}
 
     void run() {
         findDefinitionsAndUses();
@@ -95,7 +96,8 @@ private:
                 for (std::size_t i = 0; i < roles.size(); ++i) {
                     const Operand& operand = instruction.operands[i];
                     if (operand.kind != Kind::Value) continue;
-                    if (roles[i].role == Role::Out || roles[i].role == Role::Result) define(operand.id, index, position + 1);
+                    if (roles[i].role == Role::Out || roles[i].role == Role::Result)
+                        define(operand.id, index, position + 1);
                     else uses_.push_back({indexOf(operand.id), index, position});
                 }
             }
@@ -106,18 +108,21 @@ private:
             if (inst->op != ir::Op::Parameter) continue;
             Lifetime& value = define(inst->id, 0, 0);
             value.offset = inst->local->offset + static_cast<std::uint32_t>(inst->value);
-            value.isReadOnly = inst->value % 8 != 0 || (sizeOf(inst->storage) < 8 && inst->value + sizeOf(inst->storage) < inst->local->size);
+            value.isReadOnly = inst->value % 8 != 0 ||
+                               (sizeOf(inst->storage) < 8 && inst->value + sizeOf(inst->storage) < inst->local->size);
         }
         forEachPhiInput([&](const Inst*, const Inst* input, std::uint32_t from) {
             uses_.push_back({indexOf(input->id), from, extents_[from].to});
         });
     }
 
-    template <class Visit> void forEachPhiInput(const Visit& visit) {
+    template <class Visit>
+    void forEachPhiInput(const Visit& visit) {
         for (const ir::Block* block : graph_.blocks)
             for (const Inst* phi : block->phis)
                 for (std::size_t i = 0; i < phi->inputs.size(); ++i)
-                    if (!needsNoSlot(phi->inputs[i])) visit(phi, phi->inputs[i], program_.indexOfBlock[block->predecessors[i]->id]);
+                    if (!needsNoSlot(phi->inputs[i]))
+                        visit(phi, phi->inputs[i], program_.indexOfBlock[block->predecessors[i]->id]);
     }
 
     /// Walks back from each use to the definition.
@@ -160,7 +165,9 @@ private:
                 if (priority != (program_.blocks[from].source->isCold ? 2 : isBackEdge ? 0 : 1)) return;
                 Lifetime& a = leaderOf(phi->id);
                 Lifetime& b = leaderOf(input->id);
-                if (&a == &b || a.isReadOnly || b.isReadOnly || (a.offset != kNone && b.offset != kNone) || overlap(a.ranges, b.ranges)) return;
+                if (&a == &b || a.isReadOnly || b.isReadOnly || (a.offset != kNone && b.offset != kNone) ||
+                    overlap(a.ranges, b.ranges))
+                    return;
                 const auto middle = a.ranges.insert(a.ranges.end(), b.ranges.begin(), b.ranges.end());
                 std::inplace_merge(a.ranges.begin(), middle, a.ranges.end(), startsEarlier);
                 a.offset = std::min(a.offset, b.offset);
@@ -171,7 +178,8 @@ private:
     }
 
     std::uint32_t grow(std::size_t size) {
-        if (frameSize_ + size > kMaxFrameSize) fail(FailureKind::BadImage, "a method needs a frame of over {} bytes", kMaxFrameSize);
+        if (frameSize_ + size > kMaxFrameSize)
+            fail(FailureKind::BadImage, "a method needs a frame of over {} bytes", kMaxFrameSize);
         return std::exchange(frameSize_, static_cast<std::uint32_t>(frameSize_ + alignUp(size, ir::kSlotSize)));
     }
 
@@ -200,7 +208,8 @@ private:
         std::vector<Move> moves;
         for (const Inst* phi : to.phis) {
             const Inst* input = phi->inputs[predecessor];
-            if (!needsNoSlot(input) && &leaderOf(phi->id) != &leaderOf(input->id) && leaderOf(phi->id).offset != leaderOf(input->id).offset)
+            if (!needsNoSlot(input) && &leaderOf(phi->id) != &leaderOf(input->id) &&
+                leaderOf(phi->id).offset != leaderOf(input->id).offset)
                 moves.push_back({leaderOf(phi->id).offset, leaderOf(input->id).offset});
         }
 
@@ -209,7 +218,8 @@ private:
             instructions.push_back(program_.make(Opcode::Move, {}, {{Kind::Frame, move.to}, {Kind::Frame, move.from}}));
         };
         while (!moves.empty()) {
-            auto ready = std::ranges::find_if(moves, [&](const Move& move) { return std::ranges::count(moves, move.to, &Move::from) == 0; });
+            auto ready = std::ranges::find_if(
+                moves, [&](const Move& move) { return std::ranges::count(moves, move.to, &Move::from) == 0; });
             if (ready == moves.end()) {
                 // Only cycles remain; parking one value opens its cycle up.
                 if (scratch_ == kNone) scratch_ = grow(ir::kSlotSize);
@@ -243,7 +253,8 @@ private:
         }
     }
 
-    template <class Visit> void forEachOperand(const Visit& visit) {
+    template <class Visit>
+    void forEachOperand(const Visit& visit) {
         for (ProgramBlock& block : program_.blocks)
             for (Instruction& instruction : block.instructions)
                 for (Operand& operand : instruction.operands) visit(operand);
@@ -258,11 +269,13 @@ private:
         for (const ir::Region* region : graph_.regions) place(region->state);
         forEachOperand([&](Operand& operand) {
             if (operand.kind == Kind::Value) operand = {Kind::Frame, leaderOf(operand.id).offset, operand.number};
-            if (operand.kind == Kind::Local) operand = {Kind::Frame, static_cast<std::uint32_t>(place(graph_.locals[operand.id]) + operand.number)};
+            if (operand.kind == Kind::Local)
+                operand = {Kind::Frame, static_cast<std::uint32_t>(place(graph_.locals[operand.id]) + operand.number)};
         });
         program_.windowOffset = frameSize_ + sizeof(FrameHeader);
         forEachOperand([&](Operand& operand) {
-            if (operand.kind == Kind::Window) operand = {Kind::Frame, static_cast<std::uint32_t>(program_.windowOffset + operand.number)};
+            if (operand.kind == Kind::Window)
+                operand = {Kind::Frame, static_cast<std::uint32_t>(program_.windowOffset + operand.number)};
         });
     }
 

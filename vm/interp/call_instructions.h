@@ -4,6 +4,7 @@
 #include "vm/interp/memory_instructions.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/helpers.h"
+#include "vm/runtime/host_calls.h"
 #include "vm/runtime/tiering.h"
 #include "vm/runtime/unwinder.h"
 #include "vm/types/dispatch.h"
@@ -42,9 +43,11 @@ struct Virtual {
 struct Lookup {
     using Parts = mode::Operands<In<Object*>, Imm<Method*>>;
     CODICIL_INLINE static const Code* find(Domain& domain, Object* receiver, Method* declared) {
-        if (!receiver) [[unlikely]] return nullptr;
+        if (!receiver) [[unlikely]]
+            return nullptr;
         const LookupCache::Entry& entry = domain.lookups.entryFor(receiver->type, declared);
-        return entry.type == receiver->type && entry.key == declared ? static_cast<Method*>(entry.value)->code : nullptr;
+        return entry.type == receiver->type && entry.key == declared ? static_cast<Method*>(entry.value)->code
+                                                                     : nullptr;
     }
     static Method* resolve(Domain& domain, Object* receiver, Method* declared) {
         if (!receiver) throwFault(domain, Fault::NullReference);
@@ -54,20 +57,27 @@ struct Lookup {
 
 } // namespace callee
 
-template <class Callee, class = typename Callee::Parts> struct Call;
-template <class Callee, class... Parts> struct Call<Callee, mode::Operands<Parts...>> {
-    template <class... Arguments> struct With {
-        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Parts... parts, Arguments... arguments) {
+template <class Callee, class = typename Callee::Parts>
+struct Call;
+template <class Callee, class... Parts>
+struct Call<Callee, mode::Operands<Parts...>> {
+    template <class... Arguments>
+    struct With {
+        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Parts... parts,
+                                       Arguments... arguments) {
             const Code* code = Callee::find(*machine.domain, parts...);
-            if (!std::is_same_v<Callee, callee::Direct> && !code) [[unlikely]] return &slowHandler<With>;
+            if (!std::is_same_v<Callee, callee::Direct> && !code) [[unlikely]]
+                return &slowHandler<With>;
             // Untranslated code has a frame that fits nowhere.
-            if (reinterpret_cast<std::uintptr_t>(window.address) + code->frameSize > machine.domain->stackLimit) [[unlikely]]
+            if (reinterpret_cast<std::uintptr_t>(window.address) + code->frameSize > machine.domain->stackLimit)
+                [[unlikely]]
                 return &slowHandler<With>;
             (arguments.storeAt(machine.frame), ...);
             headerOf(window.address) = {machine.frame, machine.next, code, result.address};
             machine.frame = window.address;
             machine.ip = code->instructions();
-            if (--machine.countdown < 0) [[unlikely]] return &pollHandler;
+            if (--machine.countdown < 0) [[unlikely]]
+                return &pollHandler;
             return handlerAt(machine.ip);
         }
 
@@ -97,9 +107,12 @@ CODICIL_INLINE void callBinding(Domain& domain, const void* binding, StackData* 
 }
 
 /// Calls C++, which leaves its result in the first slot. This `run` may collect and throw, as it saves the registers.
-template <auto kCall> struct CallOut {
-    template <class... Arguments> struct With {
-        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Imm<const void*> target, Arguments... arguments) {
+template <auto kCall>
+struct CallOut {
+    template <class... Arguments>
+    struct With {
+        CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Imm<const void*> target,
+                                       Arguments... arguments) {
             Domain& domain = *machine.domain;
             (arguments.storeAt(machine.frame), ...);
             domain.ip = machine.next;
@@ -120,7 +133,8 @@ CODICIL_INLINE Step leaveFrame(Machine& machine, const FrameHeader& header) {
 }
 
 struct Return {
-    template <class... Pieces> struct With {
+    template <class... Pieces>
+    struct With {
         CODICIL_INLINE static Step run(Machine& machine, Pieces... pieces) {
             const FrameHeader header = headerOf(machine.frame);
             (pieces.storeAt(header.result), ...);
@@ -155,7 +169,8 @@ struct Exit {
     static void slow(Domain& domain) { domain.ip = nullptr; }
 };
 
-template <ThrowKind kKind> struct Throw {
+template <ThrowKind kKind>
+struct Throw {
     static void slow(Domain& domain, In<Object*> exception) {
         raiseException(domain, exception.value ? exception.value : newException(domain, Fault::NullReference), kKind);
     }
@@ -166,21 +181,27 @@ struct ResumeUnwind {
 };
 
 struct Fail {
-    static void slow(Domain&, Imm<const char*> message, Imm<U32> kind) { fail(static_cast<FailureKind>(kind.value), "{}", message.value); }
+    static void slow(Domain&, Imm<const char*> message, Imm<U32> kind) {
+        fail(static_cast<FailureKind>(kind.value), "{}", message.value);
+    }
 };
 
 struct CountCall {
     CODICIL_INLINE static Step run(Machine&, State<I32> remaining) {
-        if (remaining.get() <= 0) [[unlikely]] return &slowHandler<CountCall>;
+        if (remaining.get() <= 0) [[unlikely]]
+            return &slowHandler<CountCall>;
         remaining.set(remaining.get() - 1);
         return kNext;
     }
-    static void slow(Domain& domain, State<I32>) { switchFrameTo(domain, hotCodeFor(domain, headerOf(domain.frame).code->method)); }
+    static void slow(Domain& domain, State<I32>) {
+        switchFrameTo(domain, hotCodeFor(domain, headerOf(domain.frame).code->method));
+    }
 };
 
 struct CountLoop {
     CODICIL_INLINE static Step run(Machine&, State<I32> remaining, Imm<U32>, State<const Code*>) {
-        if (remaining.get() <= 0) [[unlikely]] return &slowHandler<CountLoop>;
+        if (remaining.get() <= 0) [[unlikely]]
+            return &slowHandler<CountLoop>;
         remaining.set(remaining.get() - 1);
         return kNext;
     }

@@ -18,7 +18,8 @@ Checker::Shadow* Checker::shadowOf(const std::byte* address) const {
 }
 
 void Checker::report(const Code& code, std::string_view problem) const {
-    writeStandardError(fmt::format("checked build: at {:04x}, {}\n{}", domain_.ip - code.instructions(), problem, disassemble(code)));
+    writeStandardError(
+        fmt::format("checked build: at {:04x}, {}\n{}", domain_.ip - code.instructions(), problem, disassemble(code)));
     std::abort();
 }
 
@@ -26,7 +27,8 @@ Checker::Shadow Checker::read(const Code& code, std::uint32_t offset, Tag tag) c
     if (offset >= code.frameSize) report(code, "an operand lies outside the frame");
     const Shadow shadow = *shadowOf(domain_.frame + offset);
     if (shadow == kUnwritten) report(code, fmt::format("the slot at {} is read before it is written", offset));
-    if (tag != Tag::Any && shadow != kRaw && shadow != shadowFor(tag)) report(code, fmt::format("the slot at {} holds another type", offset));
+    if (tag != Tag::Any && shadow != kRaw && shadow != shadowFor(tag))
+        report(code, fmt::format("the slot at {} holds another type", offset));
     return shadow;
 }
 
@@ -55,7 +57,9 @@ void Checker::checkNextInstruction() {
     const FrameHeader& header = headerOf(domain_.frame);
     const Code& code = *header.code;
     if (!code.method) return;
-    const auto isInCode = [&](const std::byte* address) { return address >= code.instructions() && address < code.instructions() + code.size; };
+    const auto isInCode = [&](const std::byte* address) {
+        return address >= code.instructions() && address < code.instructions() + code.size;
+    };
     if (!isInCode(domain_.ip)) report(code, "control has left the method");
     noteTransfer(code);
 

@@ -30,7 +30,8 @@ std::string operandText(const Code& code, const OperandInfo& operand, const std:
     case Role::Out:
     case Role::Result: return slotName(code, readAs<U32>(at));
     case Role::Frame: return '&' + slotName(code, readAs<U32>(at));
-    case Role::Argument: return fmt::format("{}={}", slotName(code, readAs<U32>(at + 4)), slotName(code, readAs<U32>(at)));
+    case Role::Argument:
+        return fmt::format("{}={}", slotName(code, readAs<U32>(at + 4)), slotName(code, readAs<U32>(at)));
     case Role::ResultPiece: return fmt::format("result+{}={}", readAs<U32>(at + 4), slotName(code, readAs<U32>(at)));
     case Role::Target: return fmt::format("@{:04x}", readAs<const std::byte*>(at) - code.instructions());
     case Role::Type: return nameOf(readAs<Type*>(at));
@@ -47,7 +48,8 @@ std::string disassemble(const Code& code) {
     for (std::uint32_t offset = 0; offset < code.size;) {
         const std::byte* ip = code.instructions() + offset;
         const OpcodeInfo& info = infoOf(opcodeAt(ip));
-        std::string line = fmt::format("{:04x} {}{}", offset, readAs<Handler>(ip) == info.handler ? ' ' : '+', info.name);
+        std::string line =
+            fmt::format("{:04x} {}{}", offset, readAs<Handler>(ip) == info.handler ? ' ' : '+', info.name);
         const std::byte* at = ip + sizeof(Handler);
         for (const OperandInfo& operand : info.operands) {
             line += (&operand == info.operands.data() ? " " : ", ") + operandText(code, operand, at);
@@ -59,9 +61,10 @@ std::string disassemble(const Code& code) {
         offset += info.size;
     }
     for (const CodeRegion& region : code.regions) {
-        const std::string test = region.kind == ir::Region::Kind::Catch    ? "catch " + nameOf(region.catchType)
-                                 : region.kind == ir::Region::Kind::Filter ? fmt::format("filter @{:04x}", region.filter)
-                                                                           : "cleanup";
+        const std::string test = region.kind == ir::Region::Kind::Catch ? "catch " + nameOf(region.catchType)
+                                 : region.kind == ir::Region::Kind::Filter
+                                     ? fmt::format("filter @{:04x}", region.filter)
+                                     : "cleanup";
         text += fmt::format("; region {}: {}, handler @{:04x}\n", &region - code.regions.data(), test, region.handler);
     }
     return text;

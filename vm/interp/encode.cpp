@@ -1,4 +1,5 @@
 // Lays the blocks out, adds the jumps between them, and writes the threaded code.
+#include "vm/interp/host_handlers.h"
 #include "vm/interp/program.h"
 #include "vm/runtime/domain.h"
 
@@ -22,13 +23,15 @@ const std::vector<std::vector<const Fusion*>>& fusionsByOpcode() {
 
 class Encoder {
 public:
-    Encoder(Domain& domain, Program& program) : domain_(domain), program_(program), offsets_(program.blocks.size(), kNone) {}
+    Encoder(Domain& domain, Program& program)
+        : domain_(domain), program_(program), offsets_(program.blocks.size(), kNone) {}
 
     const Code* run(const TranslationRequest& request) {
         const std::vector<std::uint32_t> order = layOut();
         for (std::size_t i = 0; i < order.size(); ++i) {
             offsets_[order[i]] = size_;
-            appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNone, request.tier == Tier::Hot);
+            appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNone,
+                       request.tier == Tier::Hot);
         }
 
         const ir::Graph& graph = program_.graph;
@@ -61,7 +64,9 @@ public:
     }
 
 private:
-    [[nodiscard]] std::uint32_t offsetOf(const ir::Block* block) const { return block ? offsets_[program_.indexOfBlock[block->id]] : 0; }
+    [[nodiscard]] std::uint32_t offsetOf(const ir::Block* block) const {
+        return block ? offsets_[program_.indexOfBlock[block->id]] : 0;
+    }
 
     /// Where a branch to `index` really leads, past blocks that have turned out empty.
     [[nodiscard]] std::uint32_t destination(std::uint32_t index) const {
@@ -78,7 +83,8 @@ private:
         std::vector<bool> isWanted(blocks.size());
         for (std::size_t index = 0; index < blocks.size(); ++index) {
             if (blocks[index].source && blocks[index].source->isRoot) isWanted[index] = true;
-            for (std::uint32_t& successor : blocks[index].successors) isWanted[successor = destination(successor)] = true;
+            for (std::uint32_t& successor : blocks[index].successors)
+                isWanted[successor = destination(successor)] = true;
         }
         std::vector<std::uint32_t> order;
         const auto place = [&](std::uint32_t index) {
@@ -100,7 +106,8 @@ private:
     void append(const Instruction& instruction, std::uint32_t region) {
         // Moves and constants have no site, and take that of the instruction before.
         const bool hasSite = instruction.opcode < Opcode::ConstantI32 || instruction.opcode > Opcode::AddressOfFrame;
-        const bool isNew = sites_.empty() || sites_.back().region != region || (hasSite && sites_.back().site != instruction.site);
+        const bool isNew =
+            sites_.empty() || sites_.back().region != region || (hasSite && sites_.back().site != instruction.site);
         if (isNew) sites_.push_back({size_, region, instruction.site});
         instructions_.push_back(instruction);
         size_ += infoOf(instruction.opcode).size;
@@ -110,7 +117,9 @@ private:
     void appendBody(const ProgramBlock& block, std::uint32_t following, bool mayCopy) {
         const std::uint32_t region = block.source && block.source->region ? block.source->region->id : kNoRegion;
         const ir::Site site = block.source ? block.source->end->site : ir::Site{};
-        const auto jumpTo = [&](std::uint32_t target) { append(program_.make(Opcode::Jump, site, {{Kind::Block, target}}), region); };
+        const auto jumpTo = [&](std::uint32_t target) {
+            append(program_.make(Opcode::Jump, site, {{Kind::Block, target}}), region);
+        };
         for (const Instruction& instruction : block.instructions) append(instruction, region);
         if (block.successors.empty()) return;
 
@@ -124,7 +133,8 @@ private:
             std::uint32_t taken = block.successors.front();
             Instruction& branch = instructions_.back();
             // With neither block next, the branch should go to the likelier one: the one that closes a loop.
-            const bool inverts = taken == following || (fallsTo != following && offsets_[fallsTo] != kNone && offsets_[taken] == kNone);
+            const bool inverts =
+                taken == following || (fallsTo != following && offsets_[fallsTo] != kNone && offsets_[taken] == kNone);
             if (inverts) std::swap(taken, fallsTo);
             branch = program_.make(inverts ? invertedBranch(last) : last, branch.site, branch.operands);
             branch.operands.back() = {Kind::Block, taken};
@@ -141,12 +151,16 @@ private:
 
     [[nodiscard]] Handler handlerFor(std::size_t index, Tier tier) const {
         const Opcode opcode = instructions_[index].opcode;
+        if (opcode >= Opcode::CallHost0 && opcode <= Opcode::CallHost5)
+            return hostHandlerFor(domain_, opcode,
+                                  reinterpret_cast<const void*>(instructions_[index].operands[2].number));
         // The checker looks at each instruction between dispatches.
         if (CODICIL_CHECKED || tier == Tier::Cold) return infoOf(opcode).handler;
         for (const Fusion* fusion : fusionsByOpcode()[static_cast<std::size_t>(opcode)])
             if (index + fusion->length <= instructions_.size() &&
-                std::ranges::equal(std::span(fusion->opcodes).first(fusion->length), std::span(instructions_).subspan(index, fusion->length),
-                                   {}, {}, &Instruction::opcode))
+                std::ranges::equal(std::span(fusion->opcodes).first(fusion->length),
+                                   std::span(instructions_).subspan(index, fusion->length), {}, {},
+                                   &Instruction::opcode))
                 return fusion->handler;
         return infoOf(opcode).handler;
     }
@@ -165,7 +179,8 @@ private:
                 writeAs<I32>(at + sizeof(target), target <= start ? 1 : 0);
             } else {
                 writeAs(at, operand.id);
-                if (roles[i].role == Role::Argument) writeAs(at + 4, static_cast<U32>(program_.windowOffset + operand.number));
+                if (roles[i].role == Role::Argument)
+                    writeAs(at + 4, static_cast<U32>(program_.windowOffset + operand.number));
                 if (roles[i].role == Role::ResultPiece) writeAs(at + 4, static_cast<U32>(operand.number));
             }
         }

@@ -3,7 +3,8 @@
 namespace codicil::vm::interp {
 namespace {
 
-template <Opcode... kOpcodes> constexpr Fusion fuse() {
+template <Opcode... kOpcodes>
+constexpr Fusion fuse() {
     return {{kOpcodes...}, sizeof...(kOpcodes), &handler<typename Implementation<kOpcodes>::Type...>};
 }
 

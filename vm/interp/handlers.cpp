@@ -1,9 +1,11 @@
+#include "vm/interp/host_handlers.h"
 #include "vm/interp/instructions.h"
 
 namespace codicil::vm::interp {
 namespace {
 
-template <class I> constexpr OpcodeInfo describe(const char* name) {
+template <class I>
+constexpr OpcodeInfo describe(const char* name) {
     return {name, &handler<I>, FormatOf<I>::kOperands, FormatOf<I>::kSize};
 }
 
@@ -22,7 +24,8 @@ Opcode opcodeAt(const std::byte* ip) {
         for (const Fusion& fusion : fusions()) map.emplace(fusion.handler, fusion.opcodes[0]);
         return map;
     }();
-    return opcodes.at(handlerAt(ip));
+    const auto found = opcodes.find(handlerAt(ip));
+    return found != opcodes.end() ? found->second : hostOpcodeAt(ip);
 }
 
 } // namespace codicil::vm::interp

@@ -7,11 +7,13 @@
 namespace codicil::vm::interp {
 
 /// The struct that implements each opcode.
-template <Opcode kOpcode> struct Implementation;
+template <Opcode kOpcode>
+struct Implementation;
 
-#define CODICIL_OPCODE(name, ...)                                                                                      \
-    template <> struct Implementation<Opcode::name> {                                                                  \
-        using Type = __VA_ARGS__;                                                                                      \
+#define CODICIL_OPCODE(name, ...)         \
+    template <>                           \
+    struct Implementation<Opcode::name> { \
+        using Type = __VA_ARGS__;         \
     };
 CODICIL_OPCODES
 #undef CODICIL_OPCODE

@@ -50,7 +50,8 @@ void pollHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int
     domain->poll();
 }
 
-template <Fault kFault> void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
+template <Fault kFault>
+void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
     domain->ip = ip + 1;
     domain->frame = frame;
     domain->countdown = countdown;

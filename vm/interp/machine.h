@@ -6,8 +6,8 @@
 // from them.
 //
 // `run` must stay free of calls that can collect, throw or re-enter. It returns kNext, a fault, the result of
-// Machine::jump, or its slowHandler to have `slow` run instead, with the domain's registers up to date and `ip` past the
-// instruction. All inputs are read before `run` starts, so an output may share a slot with any of them.
+// Machine::jump, or its slowHandler to have `slow` run instead, with the domain's registers up to date and `ip` past
+// the instruction. All inputs are read before `run` starts, so an output may share a slot with any of them.
 #pragma once
 
 #include "vm/interp/opcodes.h"
@@ -27,15 +27,15 @@
 
 namespace codicil::vm::interp {
 
-CODICIL_INLINE Handler handlerAt(const std::byte* ip) {
-    return readAs<Handler>(ip);
-}
+CODICIL_INLINE Handler handlerAt(const std::byte* ip) { return readAs<Handler>(ip); }
 
 /// Handlers that leave the fast path. The first is entered at the instruction to run next, the others at the one that
 /// needs them.
 void pollHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
-template <Fault kFault> void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
-template <class I> void slowHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
+template <Fault kFault>
+void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
+template <class I>
+void slowHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
 
 /// What `run` returns: a handler to leave for, or nothing to go on with the following instruction.
 struct Step {
@@ -76,23 +76,32 @@ struct Any {
     U64 bits;
 };
 
-template <class T> inline constexpr Tag kTagOf = static_cast<Tag>(kValueTypeOf<T>);
-template <class T> inline constexpr Tag kTagOf<T*> = Tag::I64;
-template <> inline constexpr Tag kTagOf<Any> = Tag::Any;
+template <class T>
+inline constexpr Tag kTagOf = static_cast<Tag>(kValueTypeOf<T>);
+template <class T>
+inline constexpr Tag kTagOf<T*> = Tag::I64;
+template <>
+inline constexpr Tag kTagOf<Any> = Tag::Any;
 
-CODICIL_INLINE std::byte* slotAt(const Machine& machine, const std::byte* operand) { return machine.frame + readAs<U32>(operand); }
+CODICIL_INLINE std::byte* slotAt(const Machine& machine, const std::byte* operand) {
+    return machine.frame + readAs<U32>(operand);
+}
 
 /// The value in a slot.
-template <class T> struct In {
+template <class T>
+struct In {
     static constexpr OperandInfo kInfo{Role::In, kTagOf<T>, 4};
     T value;
-    CODICIL_INLINE static In decode(const Machine& machine, const std::byte* at) { return {readAs<T>(slotAt(machine, at))}; }
+    CODICIL_INLINE static In decode(const Machine& machine, const std::byte* at) {
+        return {readAs<T>(slotAt(machine, at))};
+    }
     CODICIL_INLINE operator T() const { return value; }
     CODICIL_INLINE T operator->() const { return value; }
 };
 
 /// A slot to write. All eight bytes are written, since a later move of all eight would stall on a narrower store.
-template <class T> struct Out {
+template <class T>
+struct Out {
     static constexpr OperandInfo kInfo{Role::Out, kTagOf<T>, 4};
     std::byte* address;
     CODICIL_INLINE static Out decode(const Machine& machine, const std::byte* at) { return {slotAt(machine, at)}; }
@@ -105,12 +114,16 @@ template <class T> struct Out {
     }
 };
 
-template <class T> inline constexpr Role kRoleOfImmediate = std::is_pointer_v<T> ? Role::Address : Role::Immediate;
-template <> inline constexpr Role kRoleOfImmediate<Type*> = Role::Type;
-template <> inline constexpr Role kRoleOfImmediate<Method*> = Role::Method;
+template <class T>
+inline constexpr Role kRoleOfImmediate = std::is_pointer_v<T> ? Role::Address : Role::Immediate;
+template <>
+inline constexpr Role kRoleOfImmediate<Type*> = Role::Type;
+template <>
+inline constexpr Role kRoleOfImmediate<Method*> = Role::Method;
 
 /// A value in the instruction itself.
-template <class T> struct Imm {
+template <class T>
+struct Imm {
     static constexpr OperandInfo kInfo{kRoleOfImmediate<T>, kTagOf<T>, sizeof(T)}; // NOLINT(bugprone-sizeof-expression)
     T value;
     CODICIL_INLINE static Imm decode(const Machine&, const std::byte* at) { return {readAs<T>(at)}; }
@@ -119,16 +132,20 @@ template <class T> struct Imm {
 };
 
 /// The address of frame memory; with Role::Result, of where a call's result goes.
-template <Role kRole> struct FrameAddress {
+template <Role kRole>
+struct FrameAddress {
     static constexpr OperandInfo kInfo{kRole, Tag::Any, 4};
     std::byte* address;
-    CODICIL_INLINE static FrameAddress decode(const Machine& machine, const std::byte* at) { return {slotAt(machine, at)}; }
+    CODICIL_INLINE static FrameAddress decode(const Machine& machine, const std::byte* at) {
+        return {slotAt(machine, at)};
+    }
 };
 using InFrame = FrameAddress<Role::Frame>;
 using Result = FrameAddress<Role::Result>;
 
 /// Copies eight bytes from a slot to an offset from some base: the frame for an argument, else the result.
-template <Role kRole> struct PieceMove {
+template <Role kRole>
+struct PieceMove {
     static constexpr OperandInfo kInfo{kRole, Tag::Any, 8};
     U64 bits;
     U32 offset;
@@ -152,12 +169,14 @@ Handler Machine::jump(const Target& target) {
     asm volatile("");
     ip = readAs<const std::byte*>(target.at);
     countdown -= readAs<I32>(target.at + 8);
-    if (countdown < 0) [[unlikely]] return pollHandler;
+    if (countdown < 0) [[unlikely]]
+        return pollHandler;
     return handlerAt(ip);
 }
 
 /// Memory in the instruction itself, for its own use.
-template <class T> struct State {
+template <class T>
+struct State {
     static constexpr OperandInfo kInfo{Role::State, kTagOf<T>, sizeof(T)}; // NOLINT(bugprone-sizeof-expression)
     std::byte* address;
     CODICIL_INLINE static State decode(const Machine&, const std::byte* at) { return {const_cast<std::byte*>(at)}; }
@@ -165,7 +184,8 @@ template <class T> struct State {
     CODICIL_INLINE void set(T value) const { writeAs(address, value); }
 };
 
-template <class... Operands> struct Format {
+template <class... Operands>
+struct Format {
     static constexpr std::array<OperandInfo, sizeof...(Operands)> kOperands{Operands::kInfo...};
     static constexpr std::uint32_t kSize = alignUp((sizeof(Handler) + ... + Operands::kInfo.size), sizeof(Handler));
 
@@ -176,32 +196,43 @@ template <class... Operands> struct Format {
     }
 
     template <auto kFunction, class First, std::size_t... kIndex>
-    CODICIL_INLINE static auto apply(First& first, [[maybe_unused]] const Machine& machine, std::index_sequence<kIndex...>) {
-        return kFunction(first, Operands::decode(machine, machine.ip + std::integral_constant<std::size_t, offsetOf(kIndex)>())...);
+    CODICIL_INLINE static auto apply(First& first, [[maybe_unused]] const Machine& machine,
+                                     std::index_sequence<kIndex...>) {
+        return kFunction(
+            first, Operands::decode(machine, machine.ip + std::integral_constant<std::size_t, offsetOf(kIndex)>())...);
     }
     using Indices = std::index_sequence_for<Operands...>;
 };
 
-template <class Returned, class First, class... Operands> Format<Operands...> formatOf(Returned (*)(First&, Operands...));
+template <class Returned, class First, class... Operands>
+Format<Operands...> formatOf(Returned (*)(First&, Operands...));
 
-template <class I> concept HasRun = requires { &I::run; };
+template <class I>
+concept HasRun = requires {
+    &I::run;
+};
 
-template <class I> constexpr auto formatFor() {
+template <class I>
+constexpr auto formatFor() {
     if constexpr (HasRun<I>) return decltype(formatOf(&I::run)){};
     else return decltype(formatOf(&I::slow)){};
 }
-template <class I> using FormatOf = decltype(formatFor<I>());
+template <class I>
+using FormatOf = decltype(formatFor<I>());
 
 /// Returns to the dispatch loop, which goes on wherever `slow` has left the domain's registers.
-template <class I> [[gnu::noinline]] void slowHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
+template <class I>
+[[gnu::noinline]] void slowHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
     domain->ip = ip + FormatOf<I>::kSize;
     domain->frame = frame;
     domain->countdown = countdown;
-    FormatOf<I>::template apply<&I::slow>(*domain, Machine{ip, frame, domain, countdown}, typename FormatOf<I>::Indices{});
+    FormatOf<I>::template apply<&I::slow>(*domain, Machine{ip, frame, domain, countdown},
+                                          typename FormatOf<I>::Indices{});
 }
 
 /// Runs the instructions in turn until one leaves the sequence. Returns the handler to enter next.
-template <class I, class... Rest> CODICIL_INLINE Handler step(Machine& machine) {
+template <class I, class... Rest>
+CODICIL_INLINE Handler step(Machine& machine) {
     if constexpr (!HasRun<I>) {
         return slowHandler<I>;
     } else {
@@ -215,7 +246,8 @@ template <class I, class... Rest> CODICIL_INLINE Handler step(Machine& machine) 
 }
 
 /// The handler of one instruction, or of several that lie in a row and are fused to save their dispatches.
-template <class... Instructions> void handler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
+template <class... Instructions>
+void handler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
     Machine machine{ip, frame, domain, countdown};
     const Handler next = step<Instructions...>(machine);
 #ifdef CODICIL_TAIL_CALL

@@ -8,10 +8,12 @@ namespace codicil::vm::interp {
 /// Ways to reach memory. Each lists its operands, and makes the checks that selection has folded into it.
 namespace mode {
 
-template <class... Parts> struct Operands {};
+template <class... Parts>
+struct Operands {};
 
 CODICIL_INLINE Fault checkIndex(Object* array, U32 index) {
-    if (!array) [[unlikely]] return Fault::NullReference;
+    if (!array) [[unlikely]]
+        return Fault::NullReference;
     return index < lengthOf(array) ? Fault::None : Fault::IndexOutOfRange;
 }
 
@@ -33,7 +35,8 @@ struct Static {
     CODICIL_INLINE static std::byte* address(std::size_t, std::byte* place) { return place; }
 };
 
-template <std::uint32_t kDataOffset> struct Sequence {
+template <std::uint32_t kDataOffset>
+struct Sequence {
     using Parts = Operands<In<Object*>, In<U32>>;
     CODICIL_INLINE static Fault check(Object* array, U32 index) { return checkIndex(array, index); }
     CODICIL_INLINE static std::byte* address(std::size_t size, Object* array, U32 index) {
@@ -48,10 +51,13 @@ struct Span {
     CODICIL_INLINE static Fault check(const std::byte*, U32 index, U32 length) {
         return index < length ? Fault::None : Fault::IndexOutOfRange;
     }
-    CODICIL_INLINE static std::byte* address(std::size_t size, std::byte* base, U32 index, U32) { return base + index * size; }
+    CODICIL_INLINE static std::byte* address(std::size_t size, std::byte* base, U32 index, U32) {
+        return base + index * size;
+    }
 };
 
-template <class Index> struct Indexed {
+template <class Index>
+struct Indexed {
     using Parts = Operands<In<U64>, In<Index>, Imm<I32>>;
     CODICIL_INLINE static Fault check(U64 base, Index, I32) { return base != 0 ? Fault::None : Fault::NullReference; }
     CODICIL_INLINE static std::byte* address(std::size_t size, U64 base, Index index, I32 offset) {
@@ -64,26 +70,32 @@ using Index64 = Indexed<U64>;
 } // namespace mode
 
 /// A float that is only moved, and so need not pass through a floating-point register.
-template <class Float> struct Bits {
+template <class Float>
+struct Bits {
     U64 bits;
     CODICIL_INLINE Bits(U64 bits) : bits(bits) {}
 };
-template <class Float> inline constexpr Tag kTagOf<Bits<Float>> = kTagOf<Float>;
+template <class Float>
+inline constexpr Tag kTagOf<Bits<Float>> = kTagOf<Float>;
 
-#define CODICIL_CHECK(condition)                                                                                       \
-    if (const Fault fault = (condition); fault != Fault::None) [[unlikely]]                                            \
+#define CODICIL_CHECK(condition)                                            \
+    if (const Fault fault = (condition); fault != Fault::None) [[unlikely]] \
     return stepFor(fault)
 
-template <class Mode, class Stored, class Loaded, class = typename Mode::Parts> struct Load;
-template <class Mode, class Stored, class Loaded, class... Parts> struct Load<Mode, Stored, Loaded, mode::Operands<Parts...>> {
+template <class Mode, class Stored, class Loaded, class = typename Mode::Parts>
+struct Load;
+template <class Mode, class Stored, class Loaded, class... Parts>
+struct Load<Mode, Stored, Loaded, mode::Operands<Parts...>> {
     CODICIL_INLINE static Step run(Machine&, Out<Loaded> result, Parts... parts) {
         CODICIL_CHECK(Mode::check(parts...));
         return result.set(readAs<Stored>(Mode::address(sizeof(Stored), parts...)));
     }
 };
 
-template <class Mode, class Stored, class Source, class = typename Mode::Parts> struct Store;
-template <class Mode, class Stored, class Source, class... Parts> struct Store<Mode, Stored, Source, mode::Operands<Parts...>> {
+template <class Mode, class Stored, class Source, class = typename Mode::Parts>
+struct Store;
+template <class Mode, class Stored, class Source, class... Parts>
+struct Store<Mode, Stored, Source, mode::Operands<Parts...>> {
     CODICIL_INLINE static Step run(Machine& machine, Parts... parts, Source source) {
         CODICIL_CHECK(Mode::check(parts...));
         std::byte* address = Mode::address(sizeof(Stored), parts...); // NOLINT(bugprone-sizeof-expression)
@@ -93,10 +105,12 @@ template <class Mode, class Stored, class Source, class... Parts> struct Store<M
     }
 };
 
-template <class To, class From, class = typename To::Parts, class = typename From::Parts> struct Copy;
+template <class To, class From, class = typename To::Parts, class = typename From::Parts>
+struct Copy;
 template <class To, class From, class... ToParts, class... FromParts>
 struct Copy<To, From, mode::Operands<ToParts...>, mode::Operands<FromParts...>> {
-    CODICIL_INLINE static Step run(Machine& machine, ToParts... to, FromParts... from, Imm<U32> size, Imm<U32> holdsReferences) {
+    CODICIL_INLINE static Step run(Machine& machine, ToParts... to, FromParts... from, Imm<U32> size,
+                                   Imm<U32> holdsReferences) {
         CODICIL_CHECK(From::check(from...));
         CODICIL_CHECK(To::check(to...));
         std::memmove(To::address(0, to...), From::address(0, from...), size);
@@ -105,8 +119,10 @@ struct Copy<To, From, mode::Operands<ToParts...>, mode::Operands<FromParts...>> 
     }
 };
 
-template <class Mode, class = typename Mode::Parts> struct Zero;
-template <class Mode, class... Parts> struct Zero<Mode, mode::Operands<Parts...>> {
+template <class Mode, class = typename Mode::Parts>
+struct Zero;
+template <class Mode, class... Parts>
+struct Zero<Mode, mode::Operands<Parts...>> {
     CODICIL_INLINE static Step run(Machine&, Parts... parts, Imm<U32> size) {
         CODICIL_CHECK(Mode::check(parts...));
         std::memset(Mode::address(0, parts...), 0, size);
@@ -114,10 +130,12 @@ template <class Mode, class... Parts> struct Zero<Mode, mode::Operands<Parts...>
     }
 };
 
-template <bool kHoldsReferences> struct MoveBytes {
+template <bool kHoldsReferences>
+struct MoveBytes {
     CODICIL_INLINE static Step run(Machine& machine, In<std::byte*> to, In<std::byte*> from, In<U64> size) {
         if (size == 0) return kNext;
-        if (!to.value || !from.value) [[unlikely]] return stepFor(Fault::NullReference);
+        if (!to.value || !from.value) [[unlikely]]
+            return stepFor(Fault::NullReference);
         std::memmove(to, from, size);
         if (kHoldsReferences) machine.domain->heap.recordStores(to, size);
         machine.countdown -= static_cast<I64>(size / Domain::kBytesPerStep);
@@ -126,11 +144,15 @@ template <bool kHoldsReferences> struct MoveBytes {
 };
 
 struct AddressOfFrame {
-    CODICIL_INLINE static Step run(Machine&, Out<std::byte*> result, InFrame place) { return result.set(place.address); }
+    CODICIL_INLINE static Step run(Machine&, Out<std::byte*> result, InFrame place) {
+        return result.set(place.address);
+    }
 };
 
-template <class Index> struct AddressOfIndex {
-    CODICIL_INLINE static Step run(Machine&, Out<U64> result, In<U64> base, In<Index> index, Imm<U32> scale, Imm<I32> offset) {
+template <class Index>
+struct AddressOfIndex {
+    CODICIL_INLINE static Step run(Machine&, Out<U64> result, In<U64> base, In<Index> index, Imm<U32> scale,
+                                   Imm<I32> offset) {
         return result.set(base + U64{index} * scale + static_cast<U64>(offset.value));
     }
 };
@@ -143,17 +165,23 @@ struct AddressOfElement {
 };
 
 struct CheckNull {
-    CODICIL_INLINE static Step run(Machine&, In<void*> address) { return address.value ? kNext : stepFor(Fault::NullReference); }
+    CODICIL_INLINE static Step run(Machine&, In<void*> address) {
+        return address.value ? kNext : stepFor(Fault::NullReference);
+    }
 };
 
-template <template <class> class Index, template <class> class Length> struct CheckRange {
+template <template <class> class Index, template <class> class Length>
+struct CheckRange {
     CODICIL_INLINE static Step run(Machine&, Index<U32> index, Length<U32> length) {
         return index.value < length.value ? kNext : stepFor(Fault::IndexOutOfRange);
     }
 };
 
-template <template <class> class Index> struct CheckIndex {
-    CODICIL_INLINE static Step run(Machine&, In<Object*> array, Index<U32> index) { return stepFor(mode::checkIndex(array, index)); }
+template <template <class> class Index>
+struct CheckIndex {
+    CODICIL_INLINE static Step run(Machine&, In<Object*> array, Index<U32> index) {
+        return stepFor(mode::checkIndex(array, index));
+    }
 };
 
 } // namespace codicil::vm::interp

@@ -15,27 +15,34 @@ namespace test {
 enum class Answer : std::uint8_t { No, Yes, Unknown };
 
 struct Exact {
-    CODICIL_INLINE static Answer ask(Domain&, const Type* actual, const Type* wanted) { return Answer(actual == wanted); }
+    CODICIL_INLINE static Answer ask(Domain&, const Type* actual, const Type* wanted) {
+        return Answer(actual == wanted);
+    }
 };
 
 struct Class {
-    CODICIL_INLINE static Answer ask(Domain&, const Type* actual, const Type* wanted) { return Answer(derivesFrom(actual, wanted)); }
+    CODICIL_INLINE static Answer ask(Domain&, const Type* actual, const Type* wanted) {
+        return Answer(derivesFrom(actual, wanted));
+    }
 };
 
 struct Cached {
     CODICIL_INLINE static Answer ask(Domain& domain, const Type* actual, const Type* wanted) {
         const LookupCache::Entry& entry = domain.lookups.entryFor(actual, wanted);
-        if (entry.type != actual || entry.key != wanted) [[unlikely]] return Answer::Unknown;
+        if (entry.type != actual || entry.key != wanted) [[unlikely]]
+            return Answer::Unknown;
         return Answer(entry.value != nullptr);
     }
 };
 
 } // namespace test
 
-template <class Test, bool kThrows> struct TestType {
+template <class Test, bool kThrows>
+struct TestType {
     CODICIL_INLINE static Step run(Machine& machine, Out<Object*> result, In<Object*> object, Imm<Type*> type) {
         const test::Answer answer = object.value ? Test::ask(*machine.domain, object->type, type) : test::Answer::Yes;
-        if (answer == test::Answer::Unknown || (kThrows && answer == test::Answer::No)) [[unlikely]] return &slowHandler<TestType>;
+        if (answer == test::Answer::Unknown || (kThrows && answer == test::Answer::No)) [[unlikely]]
+            return &slowHandler<TestType>;
         return result.set(answer == test::Answer::Yes ? object.value : nullptr);
     }
     static void slow(Domain& domain, Out<Object*> result, In<Object*> object, Imm<Type*> type) {
@@ -78,7 +85,9 @@ struct TypeObject {
     CODICIL_INLINE static Step run(Machine&, Out<Object*> result, In<Type*> type) {
         return type->auxiliary.runtimeType ? result.set(type->auxiliary.runtimeType) : Step(&slowHandler<TypeObject>);
     }
-    static void slow(Domain& domain, Out<Object*> result, In<Type*> type) { result.set(domain.environment->typeObject(type)); }
+    static void slow(Domain& domain, Out<Object*> result, In<Type*> type) {
+        result.set(domain.environment->typeObject(type));
+    }
 };
 
 struct InitializeType {
@@ -90,10 +99,13 @@ struct InitializeType {
 
 struct New {
     CODICIL_INLINE static Step run(Machine&, Out<Object*> result, Imm<Type*> type, Imm<Heap::Run*> run) {
-        if (run->isEmpty()) [[unlikely]] return &slowHandler<New>;
+        if (run->isEmpty()) [[unlikely]]
+            return &slowHandler<New>;
         return result.set(run->take(type));
     }
-    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type, Imm<Heap::Run*>) { result.set(domain.heap.allocate(type)); }
+    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type, Imm<Heap::Run*>) {
+        result.set(domain.heap.allocate(type));
+    }
 };
 
 struct NewLarge {
@@ -103,7 +115,8 @@ struct NewLarge {
 struct NewArray {
     CODICIL_INLINE static Step run(Machine& machine, Out<Object*> result, In<U32> length, Imm<Type*> type) {
         Heap::Run* run = machine.domain->heap.runFor(type->baseSize + std::size_t{length} * type->elementSize);
-        if (!run || run->isEmpty()) [[unlikely]] return &slowHandler<NewArray>;
+        if (!run || run->isEmpty()) [[unlikely]]
+            return &slowHandler<NewArray>;
         Object* array = run->take(type);
         writeAs<U32>(array->bytes() + kLengthOffset, length);
         return result.set(array);

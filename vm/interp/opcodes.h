@@ -138,8 +138,12 @@ enum class Opcode : std::uint16_t {
 inline constexpr std::size_t kOpcodeCount = static_cast<std::size_t>(Opcode::Exit) + 1;
 inline constexpr std::size_t kMaxFusedPieces = 5;
 
-constexpr Opcode operator+(Opcode base, std::size_t distance) { return static_cast<Opcode>(static_cast<std::size_t>(base) + distance); }
-constexpr std::size_t operator-(Opcode a, Opcode b) { return static_cast<std::size_t>(a) - static_cast<std::size_t>(b); }
+constexpr Opcode operator+(Opcode base, std::size_t distance) {
+    return static_cast<Opcode>(static_cast<std::size_t>(base) + distance);
+}
+constexpr std::size_t operator-(Opcode a, Opcode b) {
+    return static_cast<std::size_t>(a) - static_cast<std::size_t>(b);
+}
 
 enum class Role : std::uint8_t {
     In,

@@ -21,16 +21,19 @@ Instruction Program::make(Opcode opcode, ir::Site site, std::span<const Operand>
 Instruction Program::materialize(const ir::Inst* value, Operand to) {
     if (value->op == ir::Op::LocalAddress)
         return make(Opcode::AddressOfFrame, {}, {to, {Operand::Kind::Local, value->local->id, value->value}});
-    return make(Opcode::ConstantI32 + static_cast<std::size_t>(value->type), {}, {to, {Operand::Kind::Immediate, 0, value->value}});
+    return make(Opcode::ConstantI32 + static_cast<std::size_t>(value->type), {},
+                {to, {Operand::Kind::Immediate, 0, value->value}});
 }
 
 Opcode compareOpcode(ValueType type, Condition condition, bool isBranch, bool hasImmediate) {
-    return Opcode::IsEqI32 + (static_cast<std::size_t>(type) * kFormsPerType +
-                              static_cast<std::size_t>(condition) * kFormsPerCondition + (isBranch ? 2 : 0) + (hasImmediate ? 1 : 0));
+    return Opcode::IsEqI32 +
+           (static_cast<std::size_t>(type) * kFormsPerType + static_cast<std::size_t>(condition) * kFormsPerCondition +
+            (isBranch ? 2 : 0) + (hasImmediate ? 1 : 0));
 }
 
 bool isConditionalBranch(Opcode opcode) {
-    return opcode >= Opcode::IsEqI32 && opcode <= Opcode::IfGeUnF64Imm && (opcode - Opcode::IsEqI32) % kFormsPerCondition >= 2;
+    return opcode >= Opcode::IsEqI32 && opcode <= Opcode::IfGeUnF64Imm &&
+           (opcode - Opcode::IsEqI32) % kFormsPerCondition >= 2;
 }
 
 Opcode invertedBranch(Opcode opcode) {

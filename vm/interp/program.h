@@ -38,9 +38,9 @@ struct ProgramBlock {
 
 struct Program {
     ir::Graph& graph;
-    std::vector<ProgramBlock> blocks = {}; ///< In the order of the final code.
+    std::vector<ProgramBlock> blocks = {};        ///< In the order of the final code.
     std::vector<std::uint32_t> indexOfBlock = {}; ///< By the id of an ir::Block.
-    std::uint32_t argumentsSize = 0; ///< The most that any callee takes.
+    std::uint32_t argumentsSize = 0;              ///< The most that any callee takes.
     std::uint32_t windowOffset = 0;
 
     Instruction make(Opcode opcode, ir::Site site, std::span<const Operand> operands);
@@ -51,7 +51,9 @@ struct Program {
     Instruction materialize(const ir::Inst* value, Operand to);
 };
 
-inline bool needsNoSlot(const ir::Inst* value) { return value->op == ir::Op::Constant || value->op == ir::Op::LocalAddress; }
+inline bool needsNoSlot(const ir::Inst* value) {
+    return value->op == ir::Op::Constant || value->op == ir::Op::LocalAddress;
+}
 
 /// The opcodes for a condition come in fours: Is, IsImm, If, IfImm.
 Opcode compareOpcode(ValueType type, Condition condition, bool isBranch, bool hasImmediate);

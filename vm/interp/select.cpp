@@ -19,7 +19,9 @@ using Kind = Operand::Kind;
 
 Operand immediate(I64 value) { return {Kind::Immediate, 0, value}; }
 Operand immediate(const void* pointer) { return immediate(reinterpret_cast<I64>(pointer)); }
-Operand inLocal(const Inst* address, I64 offset = 0) { return {Kind::Local, address->local->id, address->value + offset}; }
+Operand inLocal(const Inst* address, I64 offset = 0) {
+    return {Kind::Local, address->local->id, address->value + offset};
+}
 Operand inWindow(I64 offset) { return {Kind::Window, 0, offset}; }
 
 /// The operands of one instruction.
@@ -86,7 +88,8 @@ private:
 
     void selectBlock(ir::Block& block) {
         ProgramBlock& target = program_.blocks[program_.indexOfBlock[block.id]];
-        for (const ir::Block* successor : block.successors) target.successors.push_back(program_.indexOfBlock[successor->id]);
+        for (const ir::Block* successor : block.successors)
+            target.successors.push_back(program_.indexOfBlock[successor->id]);
         body_ = block.body;
         const auto selectOne = [&](const Inst* inst) {
             site_ = inst->site;
@@ -98,12 +101,15 @@ private:
         position_ = body_.size();
         selectOne(block.end);
         while (position_-- > 0)
-            if (const Inst* inst = body_[position_]; inst && (inst->hasEffect() || isNeeded_[inst->id])) selectOne(inst);
+            if (const Inst* inst = body_[position_]; inst && (inst->hasEffect() || isNeeded_[inst->id]))
+                selectOne(inst);
         std::erase(block.body, nullptr);
         std::ranges::reverse(target.instructions);
     }
 
-    void emit(Opcode opcode, const OperandList& operands) { emitted_.push_back(program_.make(opcode, site_, operands)); }
+    void emit(Opcode opcode, const OperandList& operands) {
+        emitted_.push_back(program_.make(opcode, site_, operands));
+    }
 
     static Operand result(const Inst* inst) { return {Kind::Value, inst->id}; }
 
@@ -121,7 +127,8 @@ private:
 
     /// Removes the check that `isWanted` accepts from just before the current instruction, which then makes that check
     /// itself. Only instructions that cannot tell the difference may lie between.
-    template <class Test> const Inst* absorb(Op check, const Test& isWanted) {
+    template <class Test>
+    const Inst* absorb(Op check, const Test& isWanted) {
         constexpr std::size_t kLookBack = 12;
         for (std::size_t i = position_; i-- > position_ - std::min(position_, kLookBack);) {
             const Inst* inst = body_[i];
@@ -132,8 +139,9 @@ private:
                 return inst;
             }
             // A plain load checks for null by itself, and one null reference is as good as another.
-            const bool checksNull = inst->op == Op::CheckNull || (inst->op == Op::Load && inst->inputs[0]->op != Op::AddI64 &&
-                                                                  inst->inputs[0]->op != Op::ElementAddress);
+            const bool checksNull =
+                inst->op == Op::CheckNull || (inst->op == Op::Load && inst->inputs[0]->op != Op::AddI64 &&
+                                              inst->inputs[0]->op != Op::ElementAddress);
             if (checksNull ? check != Op::CheckNull : inst->hasEffect() || inst->op == Op::Load) break;
         }
         return nullptr;
@@ -158,13 +166,17 @@ private:
     Access elementAccess(const Inst* address, I64 offset, Storage storage, bool isLoad) {
         const Inst* base = address->inputs[0];
         const Inst* index = address->inputs[1];
-        if (offset == kArrayDataOffset && absorbIndexCheck(address)) return {Opcode::LoadElementI8, {use(base), use(index)}};
+        if (offset == kArrayDataOffset && absorbIndexCheck(address))
+            return {Opcode::LoadElementI8, {use(base), use(index)}};
         if (offset == kStringDataOffset && isLoad && storage == Storage::U16 && absorbIndexCheck(address))
             return {Opcode::LoadChar, {use(base), use(index)}};
-        const auto isOfIndex = [&](const Inst* check) { return check->inputs[0] == index && !check->inputs[1]->isConstant(); };
+        const auto isOfIndex = [&](const Inst* check) {
+            return check->inputs[0] == index && !check->inputs[1]->isConstant();
+        };
         if (const Inst* check = offset == 0 ? absorb(Op::CheckRange, isOfIndex) : nullptr)
             return {Opcode::LoadSpanI8, {use(base), use(index), use(check->inputs[1])}};
-        return {index->type == ValueType::I32 ? Opcode::LoadIndex32I8 : Opcode::LoadIndex64I8, {use(base), use(index), immediate(offset)}};
+        return {index->type == ValueType::I32 ? Opcode::LoadIndex32I8 : Opcode::LoadIndex64I8,
+                {use(base), use(index), immediate(offset)}};
     }
 
     /// The two modes that whole structs use.
@@ -184,7 +196,8 @@ private:
     Access scalarAccess(const Inst* access) {
         const Inst* address = access->inputs[0];
         if (address->isConstant() && !address->isZero())
-            return {Opcode::LoadStaticI8, {immediate(static_cast<I64>(static_cast<U64>(address->value) + access->value))}};
+            return {Opcode::LoadStaticI8,
+                    {immediate(static_cast<I64>(static_cast<U64>(address->value) + access->value))}};
         if (address->op == Op::ElementAddress && address->scale == sizeOf(access->storage) && !isNeeded_[address->id] &&
             fitsOffset(address->value + access->value))
             return elementAccess(address, address->value + access->value, access->storage, access->op == Op::Load);
@@ -194,7 +207,8 @@ private:
     void selectLoad(const Inst* load) {
         const Access access = scalarAccess(load);
         const Storage storage = load->storage == Storage::Ref ? Storage::I64 : load->storage;
-        const Opcode opcode = access.family == Opcode::LoadChar ? access.family : access.family + static_cast<std::size_t>(storage);
+        const Opcode opcode =
+            access.family == Opcode::LoadChar ? access.family : access.family + static_cast<std::size_t>(storage);
         emit(opcode, OperandList{result(load)}.add(access.operands));
     }
 
@@ -204,7 +218,8 @@ private:
         for (std::size_t i = position_; i-- > 0;) {
             const Inst* inst = body_[i];
             if (inst == object) return true;
-            if (inst && inst->op != Op::Store && inst->op != Op::Load && !isBinary(inst->op) && !isUnary(inst->op)) break;
+            if (inst && inst->op != Op::Store && inst->op != Op::Load && !isBinary(inst->op) && !isUnary(inst->op))
+                break;
         }
         return false;
     }
@@ -230,7 +245,8 @@ private:
         if (zero->scale <= sizeof(I64) && std::has_single_bit(zero->scale))
             return emit(access.family + (Opcode::StoreFrameImm8 - Opcode::LoadFrameI8 + std::countr_zero(zero->scale)),
                         access.operands.add({immediate(I64{0})}));
-        emit(access.family == Opcode::LoadFrameI8 ? Opcode::ZeroFrame : Opcode::ZeroField, access.operands.add({immediate(zero->scale)}));
+        emit(access.family == Opcode::LoadFrameI8 ? Opcode::ZeroFrame : Opcode::ZeroField,
+             access.operands.add({immediate(zero->scale)}));
     }
 
     void selectElementAddress(const Inst* inst) {
@@ -244,7 +260,8 @@ private:
     void selectRangeCheck(const Inst* index, const Inst* length) {
         if (length->op == Op::Length && !isNeeded_[length->id]) {
             absorbNullCheck(length->inputs[0]);
-            return emit(index->isConstant() ? Opcode::CheckIndexImm : Opcode::CheckIndex, {use(length->inputs[0]), useOrImmediate(index)});
+            return emit(index->isConstant() ? Opcode::CheckIndexImm : Opcode::CheckIndex,
+                        {use(length->inputs[0]), useOrImmediate(index)});
         }
         if (length->isConstant()) return emit(Opcode::CheckRangeImm, {use(index), immediate(length->value)});
         emit(index->isConstant() ? Opcode::CheckImmRange : Opcode::CheckRange, {useOrImmediate(index), use(length)});
@@ -254,14 +271,18 @@ private:
         Type* type = complete(inst->operand);
         const bool isPlainClass = type->kind == TypeKind::Class && !isDelegate(type);
         const std::size_t test = hasNoSubtypes(type) ? 0 : isPlainClass ? 1 : 2;
-        emit((inst->op == Op::Cast ? Opcode::CastExact : Opcode::AsExact) + test, {result(inst), use(inst->inputs[0]), immediate(type)});
+        emit((inst->op == Op::Cast ? Opcode::CastExact : Opcode::AsExact) + test,
+             {result(inst), use(inst->inputs[0]), immediate(type)});
     }
 
     /// Emits the pieces that the call or the return cannot move itself, through `emitPiece`, and returns the rest.
     /// A piece is written as eight bytes, so where they lie closer than that they must be written in order.
-    template <class EmitPiece> OperandList selectPieces(const Inst* inst, std::size_t& count, const EmitPiece& emitPiece) {
+    template <class EmitPiece>
+    OperandList selectPieces(const Inst* inst, std::size_t& count, const EmitPiece& emitPiece) {
         const std::span<const ir::Piece> pieces = inst->call->pieces;
-        const bool isOrdered = std::ranges::any_of(pieces, [](const ir::Piece& piece) { return piece.offset % sizeof(I64) != 0; });
+        const bool isOrdered =
+            inst->call->kind == ir::CallKind::Host ||
+            std::ranges::any_of(pieces, [](const ir::Piece& piece) { return piece.offset % sizeof(I64) != 0; });
         const std::span<bool> isFused = graph_.array<bool>(pieces.size());
         for (std::size_t i = pieces.size(); i-- > 0 && count < kMaxFusedPieces;) {
             isFused[i] = pieces[i].size == 0 && (isOrdered || inst->op == Op::Return || !needsNoSlot(inst->inputs[i]));
@@ -280,7 +301,8 @@ private:
         const ir::CallInfo& call = *inst->call;
         // The last piece may overrun its slot.
         program_.argumentsSize = std::max(program_.argumentsSize, call.argumentsSize + ir::kSlotSize);
-        OperandList operands{call.resultBuffer ? Operand{Kind::Local, call.resultBuffer->id} : result(inst), inWindow(0)};
+        OperandList operands{call.resultBuffer ? Operand{Kind::Local, call.resultBuffer->id} : result(inst),
+                             inWindow(0)};
         switch (call.kind) {
         case ir::CallKind::Direct: operands.add({immediate(call.method)}); break;
         case ir::CallKind::Indirect: operands.add({use(inst->inputs.back())}); break;
@@ -290,7 +312,8 @@ private:
         case ir::CallKind::Lookup:
             absorbNullCheck(inst->inputs[0]);
             site_ = inst->site;
-            operands.add({use(inst->inputs[0]), call.kind == ir::CallKind::Virtual ? immediate(slotOf(call.method)) : immediate(call.method)});
+            operands.add({use(inst->inputs[0]), call.kind == ir::CallKind::Virtual ? immediate(slotOf(call.method))
+                                                                                   : immediate(call.method)});
         }
         std::size_t count = 0;
         operands.add(selectPieces(inst, count, [&](const ir::Piece& piece, const Inst* value) {
@@ -302,7 +325,8 @@ private:
     }
 
     void selectReturn(const Inst* inst) {
-        if (!inst->call) return inst->inputs.empty() ? emit(Opcode::Return0, {}) : emit(Opcode::ReturnValue, {use(inst->inputs[0])});
+        if (!inst->call)
+            return inst->inputs.empty() ? emit(Opcode::Return0, {}) : emit(Opcode::ReturnValue, {use(inst->inputs[0])});
         std::size_t count = 0;
         const OperandList operands = selectPieces(inst, count, [&](const ir::Piece& piece, const Inst* value) {
             if (piece.size != 0) emit(Opcode::SetResultBytes, {use(value), immediate(piece.size)});
@@ -321,15 +345,20 @@ private:
         const Inst* a = inst->inputs.empty() ? nullptr : inst->inputs[0];
         const Inst* b = inst->inputs.size() < 2 ? nullptr : inst->inputs[1];
         const auto index = static_cast<std::size_t>(inst->op);
-        if (isBinary(inst->op)) return emit(Opcode{} + (2 * index + (b->isConstant() ? 1 : 0)), {result(inst), use(a), useOrImmediate(b)});
-        if (isUnary(inst->op)) return emit(Opcode::NegI32 + (index - static_cast<std::size_t>(Op::NegI32)), {result(inst), use(a)});
+        if (isBinary(inst->op))
+            return emit(Opcode{} + (2 * index + (b->isConstant() ? 1 : 0)), {result(inst), use(a), useOrImmediate(b)});
+        if (isUnary(inst->op))
+            return emit(Opcode::NegI32 + (index - static_cast<std::size_t>(Op::NegI32)), {result(inst), use(a)});
 
         switch (inst->op) {
         case Op::Compare:
-            return emit(compareOpcode(a->type, inst->condition, false, b->isConstant()), {result(inst), use(a), useOrImmediate(b)});
+            return emit(compareOpcode(a->type, inst->condition, false, b->isConstant()),
+                        {result(inst), use(a), useOrImmediate(b)});
         case Op::Branch:
-            return emit(compareOpcode(a->type, inst->condition, true, b->isConstant()), {use(a), useOrImmediate(b), {Kind::Block}});
-        case Op::Switch: return emit(Opcode::Switch, {use(a), immediate(static_cast<I64>(inst->block->successors.size() - 1))});
+            return emit(compareOpcode(a->type, inst->condition, true, b->isConstant()),
+                        {use(a), useOrImmediate(b), {Kind::Block}});
+        case Op::Switch:
+            return emit(Opcode::Switch, {use(a), immediate(static_cast<I64>(inst->block->successors.size() - 1))});
         case Op::ElementAddress: return selectElementAddress(inst);
         case Op::Length:
         case Op::TypeOf:
@@ -341,10 +370,12 @@ private:
         case Op::Cast: return selectTypeTest(inst);
         case Op::Load: return selectLoad(inst);
         case Op::Store: return selectStore(inst);
-        case Op::Copy: return emitCopy(blockAccess(a), b, inst->operand->dataSize, inst->operand->valueHoldsReferences());
+        case Op::Copy:
+            return emitCopy(blockAccess(a), b, inst->operand->dataSize, inst->operand->valueHoldsReferences());
         case Op::Zero: return selectZero(inst);
         case Op::MoveBytes:
-            return emit(inst->storage == Storage::Ref ? Opcode::MoveReferences : Opcode::MoveBytes, {use(a), use(b), use(inst->inputs[2])});
+            return emit(inst->storage == Storage::Ref ? Opcode::MoveReferences : Opcode::MoveBytes,
+                        {use(a), use(b), use(inst->inputs[2])});
         case Op::StoreReference: return emit(Opcode::StoreReference, {use(a), use(b), use(inst->inputs[2])});
         case Op::CheckNull: return emit(Opcode::CheckNull, {use(a)});
         case Op::CheckRange: return selectRangeCheck(a, b);
@@ -360,7 +391,8 @@ private:
         case Op::Return: return selectReturn(inst);
         case Op::CountCall: return emit(Opcode::CountCall, {immediate(domain_.options.hotCalls)});
         case Op::CountLoop:
-            return emit(Opcode::CountLoop, {immediate(domain_.options.hotTurns), immediate(inst->site.ilOffset), immediate(I64{0})});
+            return emit(Opcode::CountLoop,
+                        {immediate(domain_.options.hotTurns), immediate(inst->site.ilOffset), immediate(I64{0})});
         case Op::Profile: return emit(Opcode::Profile, {use(a), immediate(inst->profile)});
         case Op::Throw: return emit(inst->value == 0 ? Opcode::Throw : Opcode::Rethrow, {use(a)});
         case Op::ResumeUnwind: return emit(Opcode::ResumeUnwind, {immediate(inst->region->id)});

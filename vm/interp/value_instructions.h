@@ -5,31 +5,41 @@
 
 namespace codicil::vm::interp {
 
-template <class Op, template <class> class Source> struct Binary {
-    CODICIL_INLINE static Step run(Machine&, Out<typename Op::Result> result, In<typename Op::Left> a, Source<typename Op::Right> b) {
-        if (const Fault fault = Op::fault(a, b); fault != Fault::None) [[unlikely]] return stepFor(fault);
+template <class Op, template <class> class Source>
+struct Binary {
+    CODICIL_INLINE static Step run(Machine&, Out<typename Op::Result> result, In<typename Op::Left> a,
+                                   Source<typename Op::Right> b) {
+        if (const Fault fault = Op::fault(a, b); fault != Fault::None) [[unlikely]]
+            return stepFor(fault);
         return result.set(Op::apply(a, b));
     }
 };
 
-template <class Op> struct Unary {
+template <class Op>
+struct Unary {
     CODICIL_INLINE static Step run(Machine&, Out<typename Op::Result> result, In<typename Op::Operand> a) {
-        if (const Fault fault = Op::fault(a); fault != Fault::None) [[unlikely]] return stepFor(fault);
+        if (const Fault fault = Op::fault(a); fault != Fault::None) [[unlikely]]
+            return stepFor(fault);
         return result.set(Op::apply(a));
     }
 };
 
-template <Condition kCondition, class T, template <class> class Source> struct Compare {
-    CODICIL_INLINE static Step run(Machine&, Out<I32> result, In<T> a, Source<T> b) { return result.set(holds<T>(kCondition, a, b)); }
+template <Condition kCondition, class T, template <class> class Source>
+struct Compare {
+    CODICIL_INLINE static Step run(Machine&, Out<I32> result, In<T> a, Source<T> b) {
+        return result.set(holds<T>(kCondition, a, b));
+    }
 };
 
-template <Condition kCondition, class T, template <class> class Source> struct Branch {
+template <Condition kCondition, class T, template <class> class Source>
+struct Branch {
     CODICIL_INLINE static Step run(Machine& machine, In<T> a, Source<T> b, Target target) {
         return holds<T>(kCondition, a, b) ? machine.jump(target) : kNext;
     }
 };
 
-template <class T> struct Constant {
+template <class T>
+struct Constant {
     CODICIL_INLINE static Step run(Machine&, Out<T> result, Imm<T> value) { return result.set(value); }
 };
 

@@ -12,9 +12,13 @@ namespace {
 
 using enum Op;
 
-template <class T> T constantAs(const Inst* constant) { return readAs<T>(&constant->value); }
+template <class T>
+T constantAs(const Inst* constant) {
+    return readAs<T>(&constant->value);
+}
 
-template <class Operation, class... Operands> Inst* evaluateAs(Graph& graph, Operands... operands) {
+template <class Operation, class... Operands>
+Inst* evaluateAs(Graph& graph, Operands... operands) {
     if (Operation::fault(operands...) != Fault::None) return nullptr;
     I64 bits = 0;
     writeAs(&bits, Operation::apply(operands...));
@@ -26,9 +30,10 @@ Inst* evaluate(Graph& graph, const Inst* inst) {
     const Inst* a = inst->inputs.front();
     const Inst* b = inst->inputs.back();
     switch (inst->op) {
-#define CODICIL_EVALUATE_BINARY(name, Result, A, B, ...)                                                               \
-    case name: return evaluateAs<operation::name>(graph, constantAs<A>(a), constantAs<B>(b));
-#define CODICIL_EVALUATE_UNARY(name, Result, A, ...)                                                                   \
+#define CODICIL_EVALUATE_BINARY(name, Result, A, B, ...) \
+    case name:                                           \
+        return evaluateAs<operation::name>(graph, constantAs<A>(a), constantAs<B>(b));
+#define CODICIL_EVALUATE_UNARY(name, Result, A, ...) \
     case name: return evaluateAs<operation::name>(graph, constantAs<A>(a));
         CODICIL_BINARY_OPERATIONS(CODICIL_EVALUATE_BINARY)
         CODICIL_UNARY_OPERATIONS(CODICIL_EVALUATE_UNARY)
@@ -62,7 +67,8 @@ Inst* foldWithConstant(Graph& graph, Inst* inst, Inst* a, const Inst* constant) 
         if (c == 0) return a;
         if (a->op == LocalAddress && fitsOffset(c)) return graph.addressOf(a->local, a->value + c);
         if (!addsConstant(a, inst->op)) return inst;
-        return rewrite(graph, inst, inst->op, resolved(a->inputs[0]), wrappingSum(resolved(a->inputs[1])->integer(), c));
+        return rewrite(graph, inst, inst->op, resolved(a->inputs[0]),
+                       wrappingSum(resolved(a->inputs[1])->integer(), c));
     case MulI32:
     case MulI64: return c == 1 ? a : c == 0 ? inst->inputs[1] : inst;
     case AndI32:
@@ -173,7 +179,8 @@ bool isNeverNull(const Inst* value) {
     return value->known.isNonNull || value->op == AddI64 || value->op == ElementAddress;
 }
 
-template <class T> bool holdsForConstants(const Inst* inst) {
+template <class T>
+bool holdsForConstants(const Inst* inst) {
     return holds(inst->condition, constantAs<T>(inst->inputs[0]), constantAs<T>(inst->inputs[1]));
 }
 

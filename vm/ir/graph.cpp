@@ -8,8 +8,8 @@ namespace {
 #define CODICIL_BINARY_INFO(name, Result, A, B, traits, ...) {#name, traits, kValueTypeOf<Result>},
 #define CODICIL_UNARY_INFO(name, Result, A, traits, ...) {#name, traits, kValueTypeOf<Result>},
 #define CODICIL_OTHER_INFO(name, traits) {#name, traits, ValueType::Void},
-constexpr OpInfo kOpInfo[] = {CODICIL_BINARY_OPERATIONS(CODICIL_BINARY_INFO) CODICIL_UNARY_OPERATIONS(CODICIL_UNARY_INFO)
-                                  CODICIL_IR_OPERATIONS(CODICIL_OTHER_INFO)};
+constexpr OpInfo kOpInfo[] = {CODICIL_BINARY_OPERATIONS(CODICIL_BINARY_INFO) CODICIL_UNARY_OPERATIONS(
+    CODICIL_UNARY_INFO) CODICIL_IR_OPERATIONS(CODICIL_OTHER_INFO)};
 
 } // namespace
 

@@ -208,7 +208,10 @@ struct Inst {
     [[nodiscard]] bool isZero() const { return isConstant() && value == 0; }
     /// An integer constant, sign-extended.
     [[nodiscard]] I64 integer() const { return type == ValueType::I32 ? static_cast<I32>(value) : value; }
-    template <class T> [[nodiscard]] T* pointer() const { return reinterpret_cast<T*>(value); }
+    template <class T>
+    [[nodiscard]] T* pointer() const {
+        return reinterpret_cast<T*>(value);
+    }
     /// Whether it must run even if its result is not used.
     [[nodiscard]] bool hasEffect() const;
 };
@@ -232,7 +235,8 @@ struct Block {
     std::pmr::vector<Block*> successors;
     std::pmr::vector<Block*> predecessors; ///< A block appears once for each edge.
 
-    template <class Visit> void forEachInst(const Visit& visit) {
+    template <class Visit>
+    void forEachInst(const Visit& visit) {
         for (Inst* inst : phis) visit(inst);
         for (Inst* inst : body) visit(inst);
         visit(end);
@@ -263,17 +267,23 @@ public:
     Inst* addressOf(Local* local, I64 offset = 0);
     const Failure* keep(const Failure& failure) { return &failures_.emplace_front(failure); }
 
-    template <class T> std::span<T> array(std::size_t count) {
-        T* items = static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T))); // NOLINT(bugprone-sizeof-expression)
+    template <class T>
+    std::span<T> array(std::size_t count) {
+        T* items =
+            static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T))); // NOLINT(bugprone-sizeof-expression)
         std::uninitialized_value_construct_n(items, count);
         return {items, count};
     }
-    template <class T> T* make() { return array<T>(1).data(); }
+    template <class T>
+    T* make() {
+        return array<T>(1).data();
+    }
 
     [[nodiscard]] std::uint32_t instCount() const { return instCount_; }
     [[nodiscard]] std::uint32_t blockCount() const { return blockCount_; }
 
-    template <class Visit> void forEachInst(const Visit& visit) {
+    template <class Visit>
+    void forEachInst(const Visit& visit) {
         for (Block* block : blocks) block->forEachInst(visit);
     }
 

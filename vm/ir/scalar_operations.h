@@ -20,33 +20,48 @@ using F64 = double;
 enum class ValueType : std::uint8_t { I32, I64, F32, F64, Void };
 
 template <class T>
-inline constexpr ValueType kValueTypeOf = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? ValueType::F32 : ValueType::F64)
-                                                                      : (sizeof(T) <= 4 ? ValueType::I32 : ValueType::I64);
+inline constexpr ValueType kValueTypeOf = std::is_floating_point_v<T>
+                                              ? (sizeof(T) == 4 ? ValueType::F32 : ValueType::F64)
+                                              : (sizeof(T) <= 4 ? ValueType::I32 : ValueType::I64);
 
 /// An exception that the VM raises by itself.
 enum class Fault : std::uint8_t { None, NullReference, IndexOutOfRange, DivideByZero, Overflow, ArrayTypeMismatch };
 
 constexpr Fault overflowIf(bool overflows) { return overflows ? Fault::Overflow : Fault::None; }
 
-template <class T> constexpr Fault divisionFault(T a, T b) {
+template <class T>
+constexpr Fault divisionFault(T a, T b) {
     if (b == 0) return Fault::DivideByZero;
     return overflowIf(std::is_signed_v<T> && b == static_cast<T>(-1) && a == std::numeric_limits<T>::min());
 }
 
-template <class T> constexpr Fault additionFault(T a, T b) { return overflowIf(__builtin_add_overflow(a, b, &a)); }
-template <class T> constexpr Fault subtractionFault(T a, T b) { return overflowIf(__builtin_sub_overflow(a, b, &a)); }
-template <class T> constexpr Fault productFault(T a, T b) { return overflowIf(__builtin_mul_overflow(a, b, &a)); }
+template <class T>
+constexpr Fault additionFault(T a, T b) {
+    return overflowIf(__builtin_add_overflow(a, b, &a));
+}
+template <class T>
+constexpr Fault subtractionFault(T a, T b) {
+    return overflowIf(__builtin_sub_overflow(a, b, &a));
+}
+template <class T>
+constexpr Fault productFault(T a, T b) {
+    return overflowIf(__builtin_mul_overflow(a, b, &a));
+}
 
 /// 2^N, for the N value bits of an integer type.
-template <class Integer> inline constexpr F64 kUpperBound = 2.0 * static_cast<F64>(std::numeric_limits<Integer>::max() / 2 + 1);
+template <class Integer>
+inline constexpr F64 kUpperBound = 2.0 * static_cast<F64>(std::numeric_limits<Integer>::max() / 2 + 1);
 
-template <class Integer> constexpr bool fitsWhenTruncated(F64 value) {
+template <class Integer>
+constexpr bool fitsWhenTruncated(F64 value) {
     return (std::is_signed_v<Integer> ? value >= -kUpperBound<Integer> : value > -1.0) && value < kUpperBound<Integer>;
 }
 
 /// Since .NET 9 an unchecked conversion saturates, and NaN becomes zero.
-template <class Integer> constexpr Integer saturate(F64 value) {
-    if (fitsWhenTruncated<Integer>(value)) [[likely]] return static_cast<Integer>(value);
+template <class Integer>
+constexpr Integer saturate(F64 value) {
+    if (fitsWhenTruncated<Integer>(value)) [[likely]]
+        return static_cast<Integer>(value);
     if (std::isnan(value)) return 0;
     return value < 0 ? std::numeric_limits<Integer>::min() : std::numeric_limits<Integer>::max();
 }
@@ -151,7 +166,8 @@ enum OperationTrait : std::uint8_t {
 enum class Condition : std::uint8_t { CODICIL_CONDITIONS(CODICIL_AS_NAME, ) };
 inline constexpr std::size_t kConditionCount = 10;
 
-template <class T> [[gnu::always_inline]] constexpr bool holds(Condition condition, T a, T b) {
+template <class T>
+[[gnu::always_inline]] constexpr bool holds(Condition condition, T a, T b) {
     using enum Condition;
     using Unsigned = std::conditional_t<std::is_floating_point_v<T>, T, std::conditional_t<sizeof(T) == 4, U32, U64>>;
     const auto x = static_cast<Unsigned>(a), y = static_cast<Unsigned>(b);
@@ -186,23 +202,23 @@ constexpr Condition mirrored(Condition condition) {
 
 namespace operation {
 
-#define CODICIL_DEFINE_BINARY(name, R, A, B, traits, faultOf, resultOf)                                                \
-    struct name {                                                                                                      \
-        using Result = R;                                                                                              \
-        using Left = A;                                                                                                \
-        using Right = B;                                                                                               \
-        static Fault fault([[maybe_unused]] A a, [[maybe_unused]] B b) { return faultOf; }                             \
-        static R apply(A a, [[maybe_unused]] B b) { return static_cast<R>(resultOf); }                                 \
+#define CODICIL_DEFINE_BINARY(name, R, A, B, traits, faultOf, resultOf)                    \
+    struct name {                                                                          \
+        using Result = R;                                                                  \
+        using Left = A;                                                                    \
+        using Right = B;                                                                   \
+        static Fault fault([[maybe_unused]] A a, [[maybe_unused]] B b) { return faultOf; } \
+        static R apply(A a, [[maybe_unused]] B b) { return static_cast<R>(resultOf); }     \
     };
 CODICIL_BINARY_OPERATIONS(CODICIL_DEFINE_BINARY)
 #undef CODICIL_DEFINE_BINARY
 
-#define CODICIL_DEFINE_UNARY(name, R, A, traits, faultOf, resultOf)                                                    \
-    struct name {                                                                                                      \
-        using Result = R;                                                                                              \
-        using Operand = A;                                                                                             \
-        static Fault fault([[maybe_unused]] A a) { return faultOf; }                                                   \
-        static R apply(A a) { return static_cast<R>(resultOf); }                                                       \
+#define CODICIL_DEFINE_UNARY(name, R, A, traits, faultOf, resultOf)  \
+    struct name {                                                    \
+        using Result = R;                                            \
+        using Operand = A;                                           \
+        static Fault fault([[maybe_unused]] A a) { return faultOf; } \
+        static R apply(A a) { return static_cast<R>(resultOf); }     \
     };
 CODICIL_UNARY_OPERATIONS(CODICIL_DEFINE_UNARY)
 #undef CODICIL_DEFINE_UNARY

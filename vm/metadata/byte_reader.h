@@ -11,17 +11,20 @@ namespace codicil::vm {
 using Bytes = std::span<const std::byte>;
 
 /// Reads or writes a value at any alignment, whatever was last stored there.
-template <class T> [[gnu::always_inline]] inline T readAs(const void* address) {
+template <class T>
+[[gnu::always_inline]] inline T readAs(const void* address) {
     T value;
     std::memcpy(&value, address, sizeof(T)); // NOLINT(bugprone-sizeof-expression): T may be a pointer
     return value;
 }
 
-template <class T> [[gnu::always_inline]] inline void writeAs(void* address, T value) {
+template <class T>
+[[gnu::always_inline]] inline void writeAs(void* address, T value) {
     std::memcpy(address, &value, sizeof(T)); // NOLINT(bugprone-sizeof-expression): T may be a pointer
 }
 
-template <class T> constexpr T alignUp(T value, std::size_t alignment) {
+template <class T>
+constexpr T alignUp(T value, std::size_t alignment) {
     return static_cast<T>((value + alignment - 1) / alignment * alignment);
 }
 
@@ -34,7 +37,10 @@ public:
     ByteReader() = default;
     ByteReader(Bytes bytes, std::string_view file) : bytes_(bytes), file_(file) {}
 
-    template <class T> T read() { return readAs<T>(take(sizeof(T)).data()); }
+    template <class T>
+    T read() {
+        return readAs<T>(take(sizeof(T)).data());
+    }
     std::uint8_t byte() { return read<std::uint8_t>(); }
     [[nodiscard]] std::uint8_t peek() const { return ByteReader(*this).byte(); }
 

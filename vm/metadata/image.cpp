@@ -15,7 +15,9 @@ constexpr std::uint32_t kTinyBody = 2, kFatBody = 3, kBodyFormatMask = 3, kBodyH
 constexpr std::uint32_t kSectionHasClauses = 1, kSectionIsFat = 0x40, kSectionHasMore = 0x80;
 
 ExceptionClause readClause(const Metadata& metadata, ByteReader& reader, bool isFat, std::size_t codeSize) {
-    const auto wide = [&]() -> std::uint64_t { return isFat ? reader.read<std::uint32_t>() : reader.read<std::uint16_t>(); };
+    const auto wide = [&]() -> std::uint64_t {
+        return isFat ? reader.read<std::uint32_t>() : reader.read<std::uint16_t>();
+    };
     const auto narrow = [&]() -> std::uint64_t { return isFat ? reader.read<std::uint32_t>() : reader.byte(); };
     const std::uint64_t kind = wide();
     const std::uint64_t tryBegin = wide(), tryEnd = tryBegin + narrow();

@@ -52,7 +52,9 @@ public:
     /// The rows that hold `key` in the column by which their table is sorted.
     [[nodiscard]] RowRange find(Column column, Token key) const;
     /// The identity of this build of the module: 16 bytes.
-    [[nodiscard]] Bytes versionId() const { return ByteReader(guids_, file_).seek(16 * (number(column::kModuleVersionId, 1) - std::size_t{1})).take(16); }
+    [[nodiscard]] Bytes versionId() const {
+        return ByteReader(guids_, file_).seek(16 * (number(column::kModuleVersionId, 1) - std::size_t{1})).take(16);
+    }
     /// UTF-16, at any alignment.
     [[nodiscard]] Bytes userString(std::uint32_t offset) const;
 

@@ -97,8 +97,10 @@ void sinkColdBlocks(Graph& graph) {
         Block* block = *position;
         block->isCold |= block->end->op != Op::Return && std::ranges::all_of(block->successors, &Block::isCold);
     }
-    for (Block* block : order) block->isCold |= !block->isRoot && std::ranges::all_of(block->predecessors, &Block::isCold);
-    std::stable_partition(graph.blocks.begin() + 1, graph.blocks.end(), [](const Block* block) { return !block->isCold; });
+    for (Block* block : order)
+        block->isCold |= !block->isRoot && std::ranges::all_of(block->predecessors, &Block::isCold);
+    std::stable_partition(graph.blocks.begin() + 1, graph.blocks.end(),
+                          [](const Block* block) { return !block->isCold; });
 }
 
 } // namespace codicil::vm::ir

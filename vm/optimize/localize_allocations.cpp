@@ -34,7 +34,8 @@ bool localizeAllocations(Graph& graph) {
     std::erase_if(candidates, [&](const Inst* allocation) { return escapes[allocation->id]; });
     if (candidates.empty()) return false;
 
-    for (Inst* allocation : candidates) allocation->replacement = graph.addressOf(graph.newLocal(allocation->operand->baseSize));
+    for (Inst* allocation : candidates)
+        allocation->replacement = graph.addressOf(graph.newLocal(allocation->operand->baseSize));
     graph.forEachInst([&](Inst* inst) {
         if (isInterior(inst) && inst->inputs[0]->replacement)
             inst->replacement = graph.addressOf(inst->inputs[0]->replacement->local, inst->inputs[1]->value);

@@ -43,7 +43,8 @@ public:
     bool run() {
         graph_.forEachInst([&](const Inst* inst) { survey(inst); });
         for (const Inst* zero : zeroings_) checkZeroing(zero);
-        if (std::ranges::none_of(uses_, [](const LocalUse& use) { return use.isUsed && !use.staysInMemory; })) return false;
+        if (std::ranges::none_of(uses_, [](const LocalUse& use) { return use.isUsed && !use.staysInMemory; }))
+            return false;
 
         for (Block* block : graph_.blocks) rewrite(block);
         for (const auto& [block, variable, value] : definitions_)
@@ -61,7 +62,9 @@ private:
         Inst* value;
     };
 
-    static std::uint64_t keyOf(const Block* block, std::uint32_t variable) { return std::uint64_t{block->id} << 32 | variable; }
+    static std::uint64_t keyOf(const Block* block, std::uint32_t variable) {
+        return std::uint64_t{block->id} << 32 | variable;
+    }
 
     [[nodiscard]] bool isPromoted(const Inst* address) const {
         return address->op == Op::LocalAddress && !uses_[address->local->id].staysInMemory;
@@ -76,7 +79,8 @@ private:
             if (other.offset == wanted.offset && other.end() == wanted.end()) return index;
             use.staysInMemory |= other.offset < wanted.end() && wanted.offset < other.end();
         }
-        use.staysInMemory |= wanted.offset < 0 || wanted.end() > address->local->size || ++use.variableCount > kMaxVariablesPerLocal;
+        use.staysInMemory |=
+            wanted.offset < 0 || wanted.end() > address->local->size || ++use.variableCount > kMaxVariablesPerLocal;
         if (use.staysInMemory) return kNone;
         variables_.push_back(wanted);
         return use.firstVariable = static_cast<std::uint32_t>(variables_.size() - 1);
@@ -89,7 +93,8 @@ private:
             LocalUse& use = uses_[address->local->id];
             use.isUsed = true;
             use.staysInMemory = address->local->isPinned;
-            if ((inst->op == Op::Load || inst->op == Op::Store) && i == 0) variableAt(address, inst->value, inst->storage);
+            if ((inst->op == Op::Load || inst->op == Op::Store) && i == 0)
+                variableAt(address, inst->value, inst->storage);
             else if (inst->op == Op::Zero) zeroings_.push_back(inst);
             else if (inst->op != Op::Copy || !inst->operand->isFlat) use.staysInMemory = true;
             else
@@ -97,9 +102,11 @@ private:
         }
     }
 
-    template <class Visit> void forEachVariableIn(const Inst* zero, const Visit& visit) {
+    template <class Visit>
+    void forEachVariableIn(const Inst* zero, const Visit& visit) {
         const Inst* address = zero->inputs[0];
-        for (std::uint32_t index = uses_[address->local->id].firstVariable; index != kNone; index = variables_[index].nextInLocal)
+        for (std::uint32_t index = uses_[address->local->id].firstVariable; index != kNone;
+             index = variables_[index].nextInLocal)
             if (variables_[index].offset < address->value + zero->scale && address->value < variables_[index].end())
                 visit(variables_[index]);
     }
@@ -107,7 +114,8 @@ private:
     void checkZeroing(const Inst* zero) {
         const Inst* address = zero->inputs[0];
         forEachVariableIn(zero, [&](const Variable& variable) {
-            uses_[address->local->id].staysInMemory |= variable.offset < address->value || variable.end() > address->value + zero->scale;
+            uses_[address->local->id].staysInMemory |=
+                variable.offset < address->value || variable.end() > address->value + zero->scale;
         });
     }
 
@@ -153,13 +161,16 @@ private:
             write(address, inst->value, inst->storage, inst->inputs[1]);
         } else if (inst->op == Op::Zero) {
             forEachVariableIn(inst, [&](const Variable& variable) {
-                write(address, variable.offset - address->value, variable.storage, graph_.constant(valueTypeOf(variable.storage), 0));
+                write(address, variable.offset - address->value, variable.storage,
+                      graph_.constant(valueTypeOf(variable.storage), 0));
             });
         } else {
             const std::span<const Leaf> leaves = inst->operand->leaves;
             const std::span<Inst*> values = graph_.array<Inst*>(leaves.size());
-            for (std::size_t i = 0; i < leaves.size(); ++i) values[i] = read(inst->inputs[1], leaves[i].offset, leaves[i].storage);
-            for (std::size_t i = 0; i < leaves.size(); ++i) write(address, leaves[i].offset, leaves[i].storage, values[i]);
+            for (std::size_t i = 0; i < leaves.size(); ++i)
+                values[i] = read(inst->inputs[1], leaves[i].offset, leaves[i].storage);
+            for (std::size_t i = 0; i < leaves.size(); ++i)
+                write(address, leaves[i].offset, leaves[i].storage, values[i]);
         }
         return true;
     }
@@ -181,7 +192,8 @@ private:
             source = source->predecessors[0];
             found = valuesAtEnd_.find(keyOf(source, index));
         }
-        Inst* value = found != valuesAtEnd_.end() ? found->second : valuesAtEnd_[keyOf(source, index)] = placeholder(source, index);
+        Inst* value = found != valuesAtEnd_.end() ? found->second
+                                                  : valuesAtEnd_[keyOf(source, index)] = placeholder(source, index);
         return valuesAtEnd_[keyOf(block, index)] = value;
     }
 
@@ -191,7 +203,8 @@ private:
         if (!block->isRoot) {
             phi->block = block;
             phi->inputs = graph_.array<Inst*>(block->predecessors.size());
-            for (std::size_t i = 0; i < phi->inputs.size(); ++i) phi->inputs[i] = valueAtEnd(block->predecessors[i], index);
+            for (std::size_t i = 0; i < phi->inputs.size(); ++i)
+                phi->inputs[i] = valueAtEnd(block->predecessors[i], index);
             block->phis.push_back(phi);
         } else if (block != graph_.blocks.front() || variable.local->isIncoming) {
             variable.isWrittenThrough |= block != graph_.blocks.front();

@@ -19,7 +19,8 @@ void removeDeadCode(Graph& graph) {
         for (const Inst* input : inst->inputs) keep(input);
     }
     for (Block* block : graph.blocks)
-        for (auto* list : {&block->phis, &block->body}) std::erase_if(*list, [&](const Inst* inst) { return !isLive[inst->id]; });
+        for (auto* list : {&block->phis, &block->body})
+            std::erase_if(*list, [&](const Inst* inst) { return !isLive[inst->id]; });
 }
 
 } // namespace codicil::vm::ir

@@ -46,12 +46,14 @@ struct Cell {
 
     static Cell of(const Inst* access, Inst* value) {
         const Inst* address = access->inputs[0];
-        if (address->op != Op::LocalAddress) return {address, false, access->value, access->storage, access->alias, value};
+        if (address->op != Op::LocalAddress)
+            return {address, false, access->value, access->storage, access->alias, value};
         return {address->local, true, address->value + access->value, access->storage, nullptr, value};
     }
 
     [[nodiscard]] bool mayOverlap(const Cell& other) const {
-        if (base == other.base) return offset < other.offset + sizeOf(other.storage) && other.offset < offset + sizeOf(storage);
+        if (base == other.base)
+            return offset < other.offset + sizeOf(other.storage) && other.offset < offset + sizeOf(storage);
         // Only the heap has aliases.
         if (isLocal || other.isLocal) return isLocal != other.isLocal && !alias && !other.alias;
         return !alias || !other.alias || alias == other.alias;
@@ -87,7 +89,9 @@ private:
         std::uint32_t next;
     };
 
-    std::uint32_t& bucketOf(const Expression& expression) { return buckets_[expression.hash() & (buckets_.size() - 1)]; }
+    std::uint32_t& bucketOf(const Expression& expression) {
+        return buckets_[expression.hash() & (buckets_.size() - 1)];
+    }
 
     void remember(const Expression& expression, Inst* result) {
         entries_.push_back({expression, block_, result, bucketOf(expression)});
@@ -119,7 +123,8 @@ private:
         const Inst* branch = dominator->end;
         if (branch->op != Op::Branch) return;
         Inst* a = branch->inputs[0];
-        learn(dominator->successors[0] == block ? branch->condition : negated(branch->condition, a->type), a, branch->inputs[1]);
+        learn(dominator->successors[0] == block ? branch->condition : negated(branch->condition, a->type), a,
+              branch->inputs[1]);
     }
 
     Inst* foldInputs(Inst* inst) {
@@ -136,7 +141,8 @@ private:
         if (inst->op == Op::Load) {
             const Cell wanted = Cell::of(inst, inst);
             for (const Cell& cell : cells_)
-                if (cell.base == wanted.base && cell.offset == wanted.offset && cell.storage == wanted.storage) return cell.value;
+                if (cell.base == wanted.base && cell.offset == wanted.offset && cell.storage == wanted.storage)
+                    return cell.value;
             addCell(wanted);
         } else if (inst->op == Op::Store) {
             const Cell stored = Cell::of(inst, inst->inputs[1]);
@@ -172,7 +178,8 @@ private:
         if (block->successors[0] == block->successors[1]) return 0;
         const Inst* known = recall({Op::Compare, end->condition, end->inputs[0], end->inputs[1]});
         if (known && known->isConstant()) return known->isZero() ? 1 : 0;
-        if (end->condition <= Condition::Ne && end->inputs[1]->isZero() && recall({Op::CheckNull, Condition::Eq, end->inputs[0]}))
+        if (end->condition <= Condition::Ne && end->inputs[1]->isZero() &&
+            recall({Op::CheckNull, Condition::Eq, end->inputs[0]}))
             return end->condition == Condition::Ne ? 0 : 1;
         return std::nullopt;
     }

@@ -94,7 +94,8 @@ bool nativeStackIsLow() {
     return limit - reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) < kNativeStackReserve;
 }
 
-[[gnu::noinline]] void visitNativeStack(const void* top, void (*visit)(void*, const void*, const void*), void* context) {
+[[gnu::noinline]] void visitNativeStack(const void* top, void (*visit)(void*, const void*, const void*),
+                                        void* context) {
     __builtin_unwind_init();
     visitFromHere(top, visit, context);
     asm volatile("" ::: "memory"); // A tail call would pop the registers that were just saved.

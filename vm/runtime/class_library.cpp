@@ -15,8 +15,7 @@ void checkCoreLibrary(const Image& core) {
     if (core.name() != TypeSystem::kCoreLibraryName)
         fail(FailureKind::ClassLibrary, "{} holds the assembly {}", metadata.file(), core.name());
     // A quarter of the calls between the library and its runtime change in each major version.
-    if (major != kFrameworkMajorVersion)
-        fail(FailureKind::ClassLibrary, "{} is from .NET {}", metadata.file(), major);
+    if (major != kFrameworkMajorVersion) fail(FailureKind::ClassLibrary, "{} is from .NET {}", metadata.file(), major);
     bool isForUnix = false;
     for (const std::uint32_t row : metadata.rows(Table::ModuleRef))
         isForUnix |= metadata.string(column::kModuleRefName, row) == "libSystem.Native";
@@ -26,7 +25,9 @@ void checkCoreLibrary(const Image& core) {
 
 } // namespace
 
-bool isPlainFileName(std::string_view name) { return !name.empty() && name.find_first_of("/\\") == std::string_view::npos; }
+bool isPlainFileName(std::string_view name) {
+    return !name.empty() && name.find_first_of("/\\") == std::string_view::npos;
+}
 
 ClassLibrary::ClassLibrary(std::string directory) : directory_(std::move(directory)) {
     try {
@@ -34,8 +35,9 @@ ClassLibrary::ClassLibrary(std::string directory) : directory_(std::move(directo
         if (!core) fail(FailureKind::ClassLibrary, "'{}' has no {}.dll", directory_, TypeSystem::kCoreLibraryName);
         checkCoreLibrary(*core);
     } catch (const Failure& failure) {
-        fail(FailureKind::ClassLibrary, "wrong class library: {}. Codicil needs the Linux build of Microsoft.NETCore.App {}.0",
-             failure.message, kFrameworkMajorVersion);
+        fail(FailureKind::ClassLibrary,
+             "wrong class library: {}. Codicil needs the Linux build of Microsoft.NETCore.App {}.0", failure.message,
+             kFrameworkMajorVersion);
     }
 }
 
@@ -47,7 +49,8 @@ std::shared_ptr<const Image> ClassLibrary::find(std::string_view name) {
     try {
         return images_[std::string(name)] = std::make_shared<const Image>(Mapping::file(path), path);
     } catch (const std::system_error& error) {
-        if (error.code() == std::errc::no_such_file_or_directory || error.code() == std::errc::filename_too_long) return nullptr;
+        if (error.code() == std::errc::no_such_file_or_directory || error.code() == std::errc::filename_too_long)
+            return nullptr;
         fail(FailureKind::ClassLibrary, "cannot read {}: {}", path, error.code().message());
     }
 }

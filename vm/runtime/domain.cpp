@@ -3,8 +3,6 @@
 #include "vm/heap/marker.h"
 #include "vm/runtime/class_library.h"
 #include "vm/runtime/domain_environment.h"
-#include "vm/runtime/strings.h"
-#include "vm/types/layout.h"
 
 namespace codicil::vm {
 namespace {
@@ -18,15 +16,10 @@ constexpr Code kUntranslated = [] {
 // A stack this large could hold the frame of kUntranslated.
 constexpr std::size_t kMaxStackBytes = std::size_t{1} << 31;
 
-// In the order of TypeCode.
-constexpr ElementType kScalarTypes[] = {ElementType::Boolean, ElementType::Char, ElementType::I1, ElementType::U1,
-                                        ElementType::I2,      ElementType::U2,   ElementType::I4, ElementType::U4,
-                                        ElementType::I8,      ElementType::U8,   ElementType::R4, ElementType::R8,
-                                        ElementType::I,       ElementType::U};
-
 } // namespace
 
-Domain::Domain(DomainOptions settings, ClassLibrary& library, const Backend& backend, const binding::Registry& hostFunctions)
+Domain::Domain(DomainOptions settings, ClassLibrary& library, const Backend& backend,
+               const binding::Registry& hostFunctions)
     : options(std::move(settings)), library(library), backend(backend), hostFunctions(hostFunctions),
       arena(options.heap.limitBytes), heap(options.heap, arena, *this), types(arena, *this, &kUntranslated),
       stack(Mapping::reserve(std::clamp(options.stackBytes, sizeof(StackData), kMaxStackBytes))),
@@ -46,11 +39,14 @@ AssemblySource::Found Domain::findAssembly(std::string_view name) {
 void Domain::markRoots(Marker& marker) {
     if (frame) marker.markConservatively(stack.data(), frame + headerOf(frame).code->frameSize);
     if (!stackAllocations_.empty())
-        marker.markConservatively(stackAllocationSpace_.data(), stackAllocationSpace_.data() + stackAllocations_.back().end);
+        marker.markConservatively(stackAllocationSpace_.data(),
+                                  stackAllocationSpace_.data() + stackAllocations_.back().end);
     if (!nativeStackTop) return;
     visitNativeStack(
         nativeStackTop,
-        [](void* context, const void* begin, const void* end) { static_cast<Marker*>(context)->markConservatively(begin, end); },
+        [](void* context, const void* begin, const void* end) {
+            static_cast<Marker*>(context)->markConservatively(begin, end);
+        },
         &marker);
 }
 
@@ -70,35 +66,6 @@ std::byte* Domain::stackAllocate(std::size_t size) {
     stackAllocations_.back().end = std::min(alignUp(begin + size, sizeof(StackData)), stackAllocationSpace_.size());
     chargeForBytes(size);
     return static_cast<std::byte*>(std::memset(stackAllocationSpace_.data() + begin, 0, size));
-}
-
-template <class Allocate> Object* Domain::allocateForHost(const Allocate& allocate) {
-    try {
-        return allocate();
-    } catch (Failure& failure) {
-        pendingFailure = std::move(failure);
-        return nullptr;
-    }
-}
-
-Object* Domain::box(TypeCode code, const void* payload) {
-    return allocateForHost([&] { return heap.box(complete(types.primitive(kScalarTypes[static_cast<std::size_t>(code)])), payload); });
-}
-
-Object* Domain::newString(std::string_view utf8) {
-    return allocateForHost([&] { return stringFromUtf8(*this, utf8); });
-}
-
-BoxedValue Domain::inspect(Object* object) {
-    const Type& type = *object->type;
-    const auto* scalar = std::ranges::find(kScalarTypes, type.elementType);
-    if (scalar != std::end(kScalarTypes)) return {static_cast<TypeCode>(scalar - kScalarTypes), object->data()};
-    return {type.elementType == ElementType::String ? TypeCode::String : TypeCode::Object,
-            type.isValueType() ? object->data() : nullptr};
-}
-
-void Domain::raise(std::string_view message) {
-    if (!pendingError) pendingError = message;
 }
 
 } // namespace codicil::vm

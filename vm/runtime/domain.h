@@ -3,9 +3,8 @@
 #include "vm/heap/heap.h"
 #include "vm/runtime/budget.h"
 #include "vm/runtime/code.h"
+#include "vm/runtime/host_context.h"
 #include "vm/types/type_system.h"
-
-#include <codicil/stack.h>
 
 #include <functional>
 
@@ -46,6 +45,9 @@ struct DomainOptions {
     /// How many calls, or turns of a loop, make a method hot. With no calls, every method starts hot.
     std::uint32_t hotCalls = 40;
     std::uint32_t hotTurns = 400;
+    bool timersFollowRealTime = false;          ///< Else they follow the host's ticks.
+    std::optional<std::int64_t> fixedStartTime; ///< Nanoseconds since 1970. With it, every clock follows the timers'.
+    std::optional<std::uint64_t> seed;
     std::function<void(std::string_view utf8)> writeOutput;
     std::function<void(std::string_view utf8)> writeError;
     /// Fills part of the buffer and returns how much; zero is the end of the input.
@@ -65,11 +67,13 @@ public:
 
     /// The entry may be for another pair.
     Entry& entryFor(const Type* type, const void* key) {
-        const std::uintptr_t mixed = reinterpret_cast<std::uintptr_t>(type) ^ reinterpret_cast<std::uintptr_t>(key) << 5;
+        const std::uintptr_t mixed = reinterpret_cast<std::uintptr_t>(type) ^ reinterpret_cast<std::uintptr_t>(key)
+                                                                                  << 5;
         return entries_[mixed * 0x9E3779B97F4A7C15 >> (64 - kIndexBits)];
     }
 
-    template <class Compute> void* get(const Type* type, const void* key, const Compute& compute) {
+    template <class Compute>
+    void* get(const Type* type, const void* key, const Compute& compute) {
         auto found = all_.find({type, key});
         if (found == all_.end()) found = all_.emplace(Pair{type, key}, compute()).first;
         entryFor(type, key) = {type, key, found->second};
@@ -91,10 +95,11 @@ private:
 };
 
 /// One script world: its types, code, statics, heap and stack. It runs on one thread at a time.
-class Domain final : public CallContext, RootSource, AssemblySource {
+class Domain final : public HostContext, RootSource, AssemblySource {
 public:
     /// The references must outlive the domain; `hostFunctions` may grow meanwhile. Set `seams` before running code.
-    Domain(DomainOptions options, ClassLibrary& library, const Backend& backend, const binding::Registry& hostFunctions);
+    Domain(DomainOptions options, ClassLibrary& library, const Backend& backend,
+           const binding::Registry& hostFunctions);
     ~Domain() override;
 
     // The running code's registers. They are up to date whenever C++ outside the back end runs.
@@ -121,9 +126,6 @@ public:
     bool keepsNextTrace = false;          ///< ExceptionDispatchInfo is about to rethrow.
     int exitCode = 0;
     Module* entryModule = nullptr;
-    /// Set while a host function runs, to take effect when it returns.
-    std::optional<Failure> pendingFailure;
-    std::optional<std::string> pendingError;
 
     /// Handles an expired countdown.
     void poll() { countdown = budget.renew(countdown); }
@@ -137,13 +139,6 @@ public:
     void releaseStackAllocations(const std::byte* lowest);
     [[noreturn]] void failStackOverflow() const;
 
-    // What host functions see. These never throw: the host's frames are not ours to unwind.
-    Object* box(TypeCode code, const void* payload) override;
-    BoxedValue inspect(Object* object) override;
-    Object* newString(std::string_view utf8) override;
-    std::u16string_view stringChars(Object* string) override { return textOf(string); }
-    void raise(std::string_view message) override;
-
 private:
     struct StackAllocation {
         const std::byte* owner;
@@ -152,7 +147,6 @@ private:
 
     void markRoots(Marker& marker) override;
     Found findAssembly(std::string_view name) override;
-    template <class Allocate> Object* allocateForHost(const Allocate& allocate);
 
     Mapping stackAllocationSpace_;
     std::vector<StackAllocation> stackAllocations_;

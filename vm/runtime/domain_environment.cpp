@@ -1,7 +1,7 @@
 #include "vm/runtime/domain_environment.h"
 
-#include "binding/registry.h"
 #include "vm/runtime/helpers.h"
+#include "vm/runtime/host_calls.h"
 #include "vm/runtime/strings.h"
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
@@ -46,7 +46,8 @@ std::byte* DomainEnvironment::staticAddress(Field* field) {
     }
     if (freeStaticReferences_.empty()) {
         Type* arrayType = complete(types.arrayOf(types.primitive(ElementType::Object)));
-        freeStaticReferences_ = elementsOf<Object*>(heap.keepForever(heap.allocateArray(arrayType, kReferencesPerArray)));
+        freeStaticReferences_ =
+            elementsOf<Object*>(heap.keepForever(heap.allocateArray(arrayType, kReferencesPerArray)));
     }
     field->staticAddress = reinterpret_cast<std::byte*>(freeStaticReferences_.data());
     freeStaticReferences_ = freeStaticReferences_.subspan(1);
@@ -66,14 +67,16 @@ Object* DomainEnvironment::typeObject(Type* type) {
     return object;
 }
 
-Object* DomainEnvironment::fieldObject(Field* field) { return handleObject("System.RuntimeFieldInfoStub", "m_fieldHandle", field); }
+Object* DomainEnvironment::fieldObject(Field* field) {
+    return handleObject("System.RuntimeFieldInfoStub", "m_fieldHandle", field);
+}
 
-Object* DomainEnvironment::methodObject(Method* method) { return handleObject("System.RuntimeMethodInfoStub", "m_value", method); }
+Object* DomainEnvironment::methodObject(Method* method) {
+    return handleObject("System.RuntimeMethodInfoStub", "m_value", method);
+}
 
 NativeTarget DomainEnvironment::nativeFor(Method* method) {
-    if (method->owner->module->isFramework) return domain_.seams->find(method);
-    if ((method->implFlags & flag::kImplInternalCall) == 0 || !method->isStatic()) return {};
-    return {ir::CallKind::Host, domain_.hostFunctions.find(canonicalSignature(method))};
+    return method->owner->module->isFramework ? domain_.seams->find(method) : findHostFunction(domain_, method);
 }
 
 const void* DomainEnvironment::helper(Helper helper) { return reinterpret_cast<const void*>(functionFor(helper)); }

@@ -1,6 +1,5 @@
 #include "vm/runtime/helpers.h"
 
-#include "binding/binding.h"
 #include "vm/runtime/domain_environment.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/native_call.h"
@@ -39,7 +38,9 @@ void initializeArray(Domain& domain, Object* array, Field* field) {
     domain.chargeForBytes(size);
 }
 
-Method* findVirtual(Domain& domain, Object* object, Method* declared) { return findVirtualEntry(domain, object->type, declared); }
+Method* findVirtual(Domain& domain, Object* object, Method* declared) {
+    return findVirtualEntry(domain, object->type, declared);
+}
 
 void constructCheckedDelegate(Domain& domain, Object* delegate, Object* target, Method* method) {
     if (!target && !method->isStatic() && !bindDelegate(delegate->type, method).openMethod)
@@ -62,8 +63,8 @@ void throwUnsupportedMethod(Domain& domain, Method* method) {
     const Metadata& metadata = method->owner->module->metadata;
     // The C# name of a generated P/Invoke says less than its entry point does.
     for (const std::uint32_t row : metadata.find(column::kImplMapMember, {Table::MethodDef, method->row}))
-        throwUnsupported(domain, fmt::format("The native function {}, which {} calls,", metadata.string(column::kImplMapName, row),
-                                             nameOf(method->owner)));
+        throwUnsupported(domain, fmt::format("The native function {}, which {} calls,",
+                                             metadata.string(column::kImplMapName, row), nameOf(method->owner)));
     throwUnsupported(domain, nameOf(method));
 }
 
@@ -84,8 +85,10 @@ void initializeType(Domain& domain, Type* type) {
                 Type* errorType = complete(domain.types.core("System.TypeInitializationException"));
                 Object* error = domain.heap.allocate(errorType);
                 invoke(domain,
-                       requireConstructor(errorType, {domain.types.primitive(ElementType::String), domain.types.core("System.Exception")}),
-                       error, stringFromUtf8(domain, type->module->image->typeName({Table::TypeDef, type->row}).full()), inner);
+                       requireConstructor(errorType, {domain.types.primitive(ElementType::String),
+                                                      domain.types.core("System.Exception")}),
+                       error, stringFromUtf8(domain, type->module->image->typeName({Table::TypeDef, type->row}).full()),
+                       inner);
                 type->initError = domain.heap.keepForever(error);
             }
         } catch (...) {
@@ -98,7 +101,8 @@ void initializeType(Domain& domain, Type* type) {
 }
 
 bool isInstanceOf(Domain& domain, Object* object, Type* type) {
-    return domain.lookups.get(object->type, type, [&] { return isAssignable(object->type, type) ? type : nullptr; }) != nullptr;
+    return domain.lookups.get(object->type, type, [&] { return isAssignable(object->type, type) ? type : nullptr; }) !=
+           nullptr;
 }
 
 void checkUnbox(Domain& domain, Object* object, Type* type) {
@@ -113,8 +117,8 @@ void checkArrayStore(Domain& domain, Object* array, Object* value) {
 Object* boxValue(Domain& domain, Type* type, const void* value) {
     if (type->isReference()) return readAs<Object*>(value);
     if (type->kind == TypeKind::Pointer)
-        return invoke(domain, requireMethod(domain.types.core("System.Reflection.Pointer"), "Box"), readAs<void*>(value),
-                      domain.environment->typeObject(type))
+        return invoke(domain, requireMethod(domain.types.core("System.Reflection.Pointer"), "Box"),
+                      readAs<void*>(value), domain.environment->typeObject(type))
             .refValue;
     if (type->kind == TypeKind::FunctionPointer) type = domain.types.primitive(ElementType::I);
     if (!type->isNullable) return domain.heap.box(complete(type), value);
@@ -149,7 +153,8 @@ Object* newMdArray(Domain& domain, Type* type, std::span<const I32> lengths, std
     for (const I32 length : lengths) count = std::min<std::int64_t>(count * length, std::int64_t{kMaxArrayLength} + 1);
     if (type->rank == 1 && (lowerBounds.empty() || lowerBounds[0] == 0)) type = domain.types.arrayOf(type->element);
     Object* array = newArray(domain, type, count);
-    if (type->kind == TypeKind::MdArray) std::ranges::copy(lowerBounds, std::ranges::copy(lengths, boundsOf(array)).out);
+    if (type->kind == TypeKind::MdArray)
+        std::ranges::copy(lowerBounds, std::ranges::copy(lengths, boundsOf(array)).out);
     return array;
 }
 
@@ -167,21 +172,6 @@ void constructDelegate(Domain& domain, Object* delegate, Object* target, Method*
     domain.heap.store(delegate->bytes() + fields.target->offset, binding.openMethod ? delegate : target);
     writeAs(delegate->bytes() + fields.entry->offset, binding.entry);
     writeAs(delegate->bytes() + fields.openMethod->offset, binding.openMethod);
-}
-
-void callHost(Domain& domain, const binding::Binding& binding, StackData* slots) {
-    for (std::size_t i = 0; i < binding.shape.parameters.size(); ++i) slots[i].type = objectTypeOf(binding.shape.parameters[i].code());
-    try {
-        binding.call(Stack(slots, domain), 0);
-    } catch (const std::exception& error) {
-        domain.raise(error.what());
-    } catch (...) {
-        domain.raise("The host function threw a C++ exception.");
-    }
-    if (!domain.pendingFailure && !domain.pendingError) [[likely]] return;
-    const std::optional<std::string> error = std::exchange(domain.pendingError, std::nullopt);
-    if (domain.pendingFailure) throw *std::exchange(domain.pendingFailure, std::nullopt);
-    throwNew(domain, "System.InvalidOperationException", *error);
 }
 
 DirectCall functionFor(Helper helper) {

@@ -4,10 +4,6 @@
 
 #include "vm/runtime/domain.h"
 
-namespace codicil::binding {
-struct Binding;
-}
-
 namespace codicil::vm {
 
 DirectCall functionFor(Helper helper);
@@ -33,8 +29,5 @@ Object* newMdArray(Domain& domain, Type* type, std::span<const I32> lengths, std
 Method* findVirtualEntry(Domain& domain, Type* type, Method* declared);
 
 void constructDelegate(Domain& domain, Object* delegate, Object* target, Method* method);
-
-/// Tags the arguments at `slots`, and calls. An exception from the host becomes a script exception.
-void callHost(Domain& domain, const binding::Binding& binding, StackData* slots);
 
 } // namespace codicil::vm

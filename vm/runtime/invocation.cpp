@@ -15,7 +15,8 @@ Invocation::Invocation(Domain& domain, std::uint32_t argumentsSize, std::uint32_
     code_.windowOffset = 2 * sizeof(StackData) + alignUp(resultSize, sizeof(StackData)) + sizeof(FrameHeader);
     code_.frameSize = code_.windowOffset + argumentsSize;
     std::byte* top = domain.frame ? domain.frame + headerOf(domain.frame).code->frameSize : domain.stack.data();
-    if (reinterpret_cast<std::uintptr_t>(top) + sizeof(FrameHeader) + code_.frameSize > domain.stackLimit) domain.failStackOverflow();
+    if (reinterpret_cast<std::uintptr_t>(top) + sizeof(FrameHeader) + code_.frameSize > domain.stackLimit)
+        domain.failStackOverflow();
     boundary_ = top + sizeof(FrameHeader);
     headerOf(boundary_) = {domain.frame, domain.ip, &code_, nullptr};
     domain.frame = boundary_;

@@ -22,7 +22,9 @@ public:
     /// Laid out as argumentOffsets() says.
     [[nodiscard]] std::byte* arguments() const { return boundary_ + code_.windowOffset; }
     /// For a method that takes no struct.
-    [[nodiscard]] StackData& argument(std::size_t index) const { return reinterpret_cast<StackData*>(arguments())[index]; }
+    [[nodiscard]] StackData& argument(std::size_t index) const {
+        return reinterpret_cast<StackData*>(arguments())[index];
+    }
     [[nodiscard]] StackData& result() const { return reinterpret_cast<StackData*>(boundary_)[1]; }
 
     /// Returns the exception that ended the call, or null. A Failure passes through, and gains a trace.
@@ -41,12 +43,13 @@ private:
 /// Where the unwinder leaves an exception that reaches a boundary frame.
 inline Object*& uncaughtExceptionAt(std::byte* boundary) { return reinterpret_cast<StackData*>(boundary)->refValue; }
 
-/// Calls a method with the values at `arguments`, of which a byref parameter takes the address itself. `self` is what the
-/// method takes as `this`, if anything. Returns the result boxed, a byref having been followed. Throws Thrown.
+/// Calls a method with the values at `arguments`, of which a byref parameter takes the address itself. `self` is what
+/// the method takes as `this`, if anything. Returns the result boxed, a byref having been followed. Throws Thrown.
 Object* invokeIndirectly(Domain& domain, Method* method, void* self, std::span<void* const> arguments);
 
 /// Calls a method whose arguments are scalars and references, and returns its result slot. Throws Thrown.
-template <class... Arguments> StackData invoke(Domain& domain, Method* method, Arguments... arguments) {
+template <class... Arguments>
+StackData invoke(Domain& domain, Method* method, Arguments... arguments) {
     Invocation invocation(domain, sizeof...(Arguments) * sizeof(StackData));
     [[maybe_unused]] std::size_t index = 0;
     (writeAs(&invocation.argument(index++), arguments), ...);

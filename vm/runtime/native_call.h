@@ -12,20 +12,24 @@
 namespace codicil::vm {
 namespace detail {
 
-template <class T> T nativeArgument(const StackData& slot) {
+template <class T>
+T nativeArgument(const StackData& slot) {
     if constexpr (std::is_reference_v<T>) return *static_cast<std::remove_reference_t<T>*>(slot.byRef);
     else if constexpr (std::is_same_v<T, bool>) return slot.primitive.int32 != 0;
     else return readAs<T>(&slot);
 }
 
-template <class T> void storeNativeResult(StackData& slot, T value) {
+template <class T>
+void storeNativeResult(StackData& slot, T value) {
     static_assert(sizeof(T) <= sizeof(Primitive));
     if constexpr (std::is_enum_v<T>) storeNativeResult(slot, static_cast<std::underlying_type_t<T>>(value));
-    else if constexpr (std::is_integral_v<T> && sizeof(T) <= 4) slot.primitive.int64 = static_cast<std::uint32_t>(value);
+    else if constexpr (std::is_integral_v<T> && sizeof(T) <= 4)
+        slot.primitive.int64 = static_cast<std::uint32_t>(value);
     else writeAs(&slot, value);
 }
 
-template <class Result, class... Parameters> struct NativeShape {
+template <class Result, class... Parameters>
+struct NativeShape {
     static constexpr std::size_t kSlotCount = sizeof...(Parameters);
 
     template <class Function, std::size_t... kIndex>
@@ -35,19 +39,24 @@ template <class Result, class... Parameters> struct NativeShape {
     }
 };
 
-template <class Result, class... Parameters> NativeShape<Result, Parameters...> shapeOf(Result (*)(Parameters...));
-template <class Result, class... Parameters> NativeShape<Result, Parameters...> shapeOf(Result (*)(Domain&, Parameters...));
+template <class Result, class... Parameters>
+NativeShape<Result, Parameters...> shapeOf(Result (*)(Parameters...));
+template <class Result, class... Parameters>
+NativeShape<Result, Parameters...> shapeOf(Result (*)(Domain&, Parameters...));
 
 } // namespace detail
 
-template <auto kFunction> inline constexpr std::size_t kNativeSlotCount = decltype(detail::shapeOf(kFunction))::kSlotCount;
+template <auto kFunction>
+inline constexpr std::size_t kNativeSlotCount = decltype(detail::shapeOf(kFunction))::kSlotCount;
 
-template <auto kFunction> void nativeCall(Stack stack, int offset) {
+template <auto kFunction>
+void nativeCall(Stack stack, int offset) {
     const auto call = [&]<class... Arguments>(Arguments&&... arguments) {
         if constexpr (std::is_invocable_v<decltype(kFunction), Arguments...>) return kFunction(arguments...);
         else return kFunction(static_cast<Domain&>(stack.context()), arguments...);
     };
-    decltype(detail::shapeOf(kFunction))::call(call, &stack[offset], std::make_index_sequence<kNativeSlotCount<kFunction>>{});
+    decltype(detail::shapeOf(kFunction))::call(call, &stack[offset],
+                                               std::make_index_sequence<kNativeSlotCount<kFunction>>{});
 }
 
 } // namespace codicil::vm

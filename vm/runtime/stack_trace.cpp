@@ -43,7 +43,8 @@ std::string formatTrace(std::span<const TraceEntry> trace) {
         const std::size_t first = i;
         while (i < trace.size() && trace[i].method == method) ++i;
         if (method && isHidden(method)) continue;
-        const std::string line = method ? "   at " + traceNameOf(method) : "--- End of stack trace from previous location ---";
+        const std::string line =
+            method ? "   at " + traceNameOf(method) : "--- End of stack trace from previous location ---";
         // The part of a full trace that is kept is mostly one runaway recursion.
         const bool isCutShort = i == kMaxTraceEntries && i - first > 1;
         for (std::size_t count = isCutShort ? 1 : i - first; count > 0; --count) text += line + '\n';

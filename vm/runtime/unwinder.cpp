@@ -23,7 +23,8 @@ HandlerState findHandler(Domain& domain, Object* exception, ThrowKind kind) {
     const bool isException = derivesFrom(exception->type, domain.types.core("System.Exception"));
     const bool isForeign = std::exchange(domain.keepsNextTrace, false);
     std::vector<TraceEntry> trace;
-    if (isException && (kind != ThrowKind::Fresh || isForeign)) trace.assign(traceOf(exception).begin(), traceOf(exception).end());
+    if (isException && (kind != ThrowKind::Fresh || isForeign))
+        trace.assign(traceOf(exception).begin(), traceOf(exception).end());
     if (isForeign && !trace.empty() && trace.size() < kMaxTraceEntries) trace.push_back({nullptr, 0});
     std::optional<std::size_t> published;
     const auto publishTrace = [&] {

@@ -76,7 +76,8 @@ Value Emitter::call(ir::CallKind kind, Method* method, const Signature& signatur
 
     const Storage result = storageOf(signature.result);
     ir::Local* buffer = result == Storage::Struct ? resultBuffer(signature.result) : nullptr;
-    Inst* inst = append(makeCall(Op::Call, pieces, {kind, method, nullptr, {}, offsets.back(), buffer}, ir::valueTypeOf(result)));
+    Inst* inst = append(
+        makeCall(Op::Call, pieces, {kind, method, nullptr, {}, offsets.back(), buffer}, ir::valueTypeOf(result)));
     return buffer ? loadValue(signature.result, graph.addressOf(buffer)) : declareResult(inst, signature.result);
 }
 
@@ -123,14 +124,15 @@ Value Emitter::callNative(const NativeTarget& target, Method* method, std::span<
 }
 
 Inst* Emitter::callHelper(Helper helper, ValueType result, std::initializer_list<Inst*> arguments) {
-    return appendNative({ir::CallKind::Native, environment.helper(helper)}, nullptr, {arguments.begin(), arguments.size()},
-                        result);
+    return appendNative({ir::CallKind::Native, environment.helper(helper)}, nullptr,
+                        {arguments.begin(), arguments.size()}, result);
 }
 
 void Emitter::finishWithReturn(Type* type, const Value& value) {
     const Storage storage = storageOf(type);
     if (storage == Storage::Void) return finish(make(Op::Return, ValueType::Void));
-    if (storage != Storage::Struct) return finish(make(Op::Return, ValueType::Void, {coerce(value, ir::valueTypeOf(storage))}));
+    if (storage != Storage::Struct)
+        return finish(make(Op::Return, ValueType::Void, {coerce(value, ir::valueTypeOf(storage))}));
     Pieces pieces;
     addPieces(pieces, type, value, 0);
     finish(makeCall(Op::Return, pieces, {}, ValueType::Void));

@@ -28,8 +28,8 @@ Emitter::Emitter(ir::Graph& graph, Environment& environment, const TranslationRe
       layout(&graph.blocks) {}
 
 void Emitter::invalid(std::string_view problem) const {
-    fail(FailureKind::BadImage, "the method {} has invalid IL at offset {}: {}", nameOf(graph.frames[site.frame].method),
-         site.ilOffset, problem);
+    fail(FailureKind::BadImage, "the method {} has invalid IL at offset {}: {}",
+         nameOf(graph.frames[site.frame].method), site.ilOffset, problem);
 }
 
 void Emitter::start(ir::Block* next) {
@@ -139,7 +139,8 @@ Inst* Emitter::convert(Inst* value, Numeric to, bool isSourceUnsigned) {
         if (value->type == ValueType::I32) return unary(toSingle ? Op::I32ToF32 : Op::I32ToF64, value);
         return unary(toSingle ? Op::I64ToF32 : Op::I64ToF64, value);
     }
-    if (isFloat && to <= Numeric::I32) value = unary(value->type == ValueType::F32 ? Op::F32ToI32 : Op::F64ToI32, value);
+    if (isFloat && to <= Numeric::I32)
+        value = unary(value->type == ValueType::F32 ? Op::F32ToI32 : Op::F64ToI32, value);
     else if (isFloat)
         return unary(to == Numeric::U32   ? Op::F64ToU32
                      : to == Numeric::I64 ? Op::F64ToI64
@@ -183,7 +184,8 @@ Value Emitter::loadValue(Type* type, Inst* address, I64 distance, ir::Alias alia
 }
 
 Inst* Emitter::consume(const Value& value, Type* type) {
-    if (!value.structType || value.structType->dataSize != layOut(type)->dataSize) invalid("a value has the wrong type");
+    if (!value.structType || value.structType->dataSize != layOut(type)->dataSize)
+        invalid("a value has the wrong type");
     // If the temporary is a copy of memory that has not changed since, skip the copy.
     constexpr std::size_t kLookBack = 16;
     auto& body = block->body;
@@ -199,7 +201,8 @@ Inst* Emitter::consume(const Value& value, Type* type) {
 
 void Emitter::storeValue(Type* type, Inst* address, I64 distance, const Value& value, ir::Alias alias) {
     const Storage storage = storageOf(type);
-    if (storage != Storage::Struct) return store(storage, address, distance, coerce(value, ir::valueTypeOf(storage)), alias);
+    if (storage != Storage::Struct)
+        return store(storage, address, distance, coerce(value, ir::valueTypeOf(storage)), alias);
     Inst* from = consume(value, type);
     copy(type, offset(address, distance), from);
 }
@@ -249,7 +252,8 @@ Inst* Emitter::lengthOf(Inst* array) {
 }
 
 Inst* Emitter::elementOf(Inst* array, const Value& index, std::uint32_t size, std::uint32_t dataOffset) {
-    Inst* position = scalar(index)->type == ValueType::I64 ? unary(Op::ClampIndex, index.inst) : coerce(index, ValueType::I32);
+    Inst* position =
+        scalar(index)->type == ValueType::I64 ? unary(Op::ClampIndex, index.inst) : coerce(index, ValueType::I32);
     emit(Op::CheckRange, ValueType::Void, {position, lengthOf(array)});
     return elementAddress(array, position, size, dataOffset);
 }

@@ -86,6 +86,7 @@ public:
                ir::Inst* indirect = nullptr);
     Value callNative(const NativeTarget& target, Method* method, std::span<const Value> arguments,
                      ir::Inst* shortcutResult = nullptr);
+    Value callHost(const NativeTarget& target, Method* method, std::span<const Value> arguments);
     ir::Inst* callHelper(Helper helper, ValueType result, std::initializer_list<ir::Inst*> arguments);
     void finishWithReturn(Type* type, const Value& value);
 
@@ -93,7 +94,8 @@ private:
     struct Pieces;
     void addPieces(Pieces& pieces, Type* type, const Value& value, std::uint32_t offset);
     ir::Inst* makeCall(ir::Op op, Pieces& pieces, ir::CallInfo info, ValueType type);
-    ir::Inst* appendNative(const NativeTarget& target, Method* method, std::span<ir::Inst* const> slots, ValueType type);
+    ir::Inst* appendNative(const NativeTarget& target, Method* method, std::span<ir::Inst* const> slots,
+                           ValueType type);
     ir::Local* resultBuffer(Type* type);
 };
 

@@ -17,8 +17,8 @@ bool takesToken(Il op) {
 }
 
 bool endsFlow(Il op) {
-    return op == Br || op == Leave || op == Ret || op == Throw || op == Rethrow || op == Endfinally || op == Endfilter ||
-           op == Jmp;
+    return op == Br || op == Leave || op == Ret || op == Throw || op == Rethrow || op == Endfinally ||
+           op == Endfilter || op == Jmp;
 }
 
 class Scanner {

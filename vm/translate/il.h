@@ -27,7 +27,9 @@ enum class Il : std::uint16_t {
 // clang-format on
 
 constexpr bool isBetween(Il op, Il first, Il last) { return op >= first && op <= last; }
-constexpr std::size_t distanceFrom(Il first, Il op) { return static_cast<std::size_t>(op) - static_cast<std::size_t>(first); }
+constexpr std::size_t distanceFrom(Il first, Il op) {
+    return static_cast<std::size_t>(op) - static_cast<std::size_t>(first);
+}
 
 /// One instruction. Short and implicit forms are decoded as their general ones, and branch targets are absolute.
 struct IlInstruction {

@@ -38,7 +38,9 @@ std::vector<Value> withReceiver(Value receiver, std::span<const Value> rest) {
     return arguments;
 }
 
-std::size_t argumentCountOf(const Signature& signature) { return signature.parameters.size() + (signature.hasThis ? 1 : 0); }
+std::size_t argumentCountOf(const Signature& signature) {
+    return signature.parameters.size() + (signature.hasThis ? 1 : 0);
+}
 
 bool isDelegateInvoke(Method* method) {
     return (method->implFlags & flag::kImplCodeTypeMask) == flag::kImplRuntime && method->name == "Invoke" &&
@@ -76,7 +78,8 @@ void Importer::importCall(const IlInstruction& instruction) {
     bool isVirtual = instruction.op == Il::Callvirt;
     if (isVirtual && method->isStatic()) emitter_.invalid("callvirt names a static method");
     Method* target = constraint ? applyConstraint(constraint, method, arguments, isVirtual) : method;
-    if (!target) return throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(constraint), graph_.pointer(method)});
+    if (!target)
+        return throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(constraint), graph_.pointer(method)});
 
     Exits exits;
     if (isVirtual) callVirtual(target, arguments, exits);
@@ -101,7 +104,8 @@ Method* Importer::applyConstraint(Type* constraint, Method* method, std::span<Va
 }
 
 /// In cold code, records `key`. In hot code, calls `expand` under a guard for each key that was common.
-template <class Expand> void Importer::speculate(Inst* key, const Expand& expand) {
+template <class Expand>
+void Importer::speculate(Inst* key, const Expand& expand) {
     MethodFacts& facts = factsOf(method_, emitter_.environment);
     if (emitter_.request.tier == Tier::Cold) {
         Inst* record = emitter_.make(Op::Profile, ValueType::Void, {key});
@@ -129,7 +133,8 @@ template <class Expand> void Importer::speculate(Inst* key, const Expand& expand
 void Importer::callVirtual(Method* method, std::span<const Value> arguments, Exits& exits) {
     Inst* receiver = emitter_.coerce(arguments[0], ValueType::I64);
     emitter_.checkNull(receiver);
-    if (!method->isVirtual() || isDelegateInvoke(method) || method->owner->isValueType()) return callDirect(method, arguments, exits);
+    if (!method->isVirtual() || isDelegateInvoke(method) || method->owner->isValueType())
+        return callDirect(method, arguments, exits);
     if (tryIntrinsic(method, arguments, exits)) return;
 
     Type* exact = ir::exactTypeOf(receiver);
@@ -152,12 +157,15 @@ void Importer::callVirtual(Method* method, std::span<const Value> arguments, Exi
         callOnObject(found, arguments, exits);
     });
     const bool hasSlot = !method->owner->isInterface() && method->arguments.empty();
-    exits.push_back(emitter_.jump(emitter_.call(hasSlot ? CallKind::Virtual : CallKind::Lookup, method, signatureOf(method), arguments)));
+    exits.push_back(emitter_.jump(
+        emitter_.call(hasSlot ? CallKind::Virtual : CallKind::Lookup, method, signatureOf(method), arguments)));
 }
 
 void Importer::callOnObject(Method* method, std::span<const Value> arguments, Exits& exits) {
     if (!method->owner->isValueType() || method->isStatic()) return callDirect(method, arguments, exits);
-    callDirect(method, withReceiver(emitter_.offset(emitter_.scalar(arguments[0]), kObjectHeaderSize), arguments.subspan(1)), exits);
+    callDirect(method,
+               withReceiver(emitter_.offset(emitter_.scalar(arguments[0]), kObjectHeaderSize), arguments.subspan(1)),
+               exits);
 }
 
 void Importer::callDelegate(Method* invoke, std::span<const Value> arguments, Exits& exits) {
@@ -189,7 +197,8 @@ void Importer::callEachDelegate(Method* invoke, std::span<const Value> arguments
     Inst* index = emitter_.load(Storage::I64, position);
     Inst* following = emitter_.offset(index, 1);
     emitter_.store(Storage::I64, position, 0, following);
-    std::vector<Value> copies{emitter_.load(Storage::Ref, emitter_.elementOf(list, index, sizeof(void*), kArrayDataOffset))};
+    std::vector<Value> copies{
+        emitter_.load(Storage::Ref, emitter_.elementOf(list, index, sizeof(void*), kArrayDataOffset))};
     for (const Value& value : arguments.subspan(1))
         copies.push_back(value.structType ? emitter_.loadValue(value.structType, value.inst) : value);
     Exits returns;
@@ -211,7 +220,8 @@ void Importer::callStub(Method* stub, std::span<const Value> arguments, Exits& e
         Signature signature = signatureOf(stub);
         signature.hasThis = false;
         Inst* method = emitter_.load(Storage::I64, arguments[0].inst, DelegateFields(stub->owner).openMethod->offset);
-        return exits.push_back(emitter_.jump(emitter_.call(CallKind::Indirect, stub, signature, arguments.subspan(1), method)));
+        return exits.push_back(
+            emitter_.jump(emitter_.call(CallKind::Indirect, stub, signature, arguments.subspan(1), method)));
     }
     default: emitter_.invalid("an array's constructor is called as a method");
     }
@@ -229,15 +239,17 @@ bool Importer::callWithoutIl(Method* method, std::span<const Value> arguments, E
     if (tryIntrinsic(method, arguments, exits)) return true;
     const MethodFacts& facts = factsOf(method, emitter_.environment);
     if (facts.native.replacesIl())
-        exits.push_back(emitter_.jump(emitter_.callNative(facts.native, method, arguments)));
+        exits.push_back(emitter_.jump(facts.native.kind == CallKind::Host
+                                          ? emitter_.callHost(facts.native, method, arguments)
+                                          : emitter_.callNative(facts.native, method, arguments)));
     else if (facts.bodyAddress != 0) return false;
     else if (method->kind != MethodKind::Declared) callStub(method, arguments, exits);
     else if (isDelegateInvoke(method)) callDelegate(method, arguments, exits);
     else if (method->isAbstract())
         throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(method->owner), graph_.pointer(method)});
     else if (!method->owner->module->isFramework && (method->implFlags & flag::kImplInternalCall) != 0)
-        fail(FailureKind::Missing, "{} needs the host function {}, which is not bound", method->owner->module->image->name(),
-             canonicalSignature(method));
+        fail(FailureKind::Missing, "{} needs the host function {}, which is not bound",
+             method->owner->module->image->name(), canonicalSignature(method));
     else throwThroughHelper(Helper::ThrowUnsupported, {graph_.pointer(method)});
     return true;
 }
@@ -260,7 +272,8 @@ void Importer::callDirect(Method* method, std::span<const Value> arguments, Exit
     }
     const Value result = emitter_.call(CallKind::Direct, method, signature, arguments);
     // Cold code does not read its callees, most of which never run.
-    if (emitter_.request.tier == Tier::Cold || bodyOf(method, emitter_.environment)->returns) exits.push_back(emitter_.jump(result));
+    if (emitter_.request.tier == Tier::Cold || bodyOf(method, emitter_.environment)->returns)
+        exits.push_back(emitter_.jump(result));
     else emitter_.finish(emitter_.make(Op::Unreachable, ValueType::Void));
 }
 
@@ -268,7 +281,8 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
     if (emitter_.request.tier == Tier::Cold || (callee->implFlags & flag::kImplNoInlining) != 0) return false;
     if (factsOf(callee, emitter_.environment).native.exists()) return true;
     const IlBody* body = bodyOf(callee, emitter_.environment);
-    if (!body || !body->returns || !body->clauses.empty() || body->hasLocalloc || depth_ >= kMaxInlineDepth) return false;
+    if (!body || !body->returns || !body->clauses.empty() || body->hasLocalloc || depth_ >= kMaxInlineDepth)
+        return false;
     // One level of recursion halves the calls; more only adds code.
     for (const Importer* outer = this; outer->caller_; outer = outer->caller_)
         if (outer->method_ == callee) return false;
@@ -276,7 +290,8 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
     const std::size_t size = body->code.size();
     if (graph_.instCount() > (size <= kTinyCallee ? kTinyInlineBudget : kInlineBudget)) return false;
     if (size <= kTinyCallee) return true;
-    const bool takesStruct = std::ranges::any_of(arguments, [](const Value& value) { return value.inst->op == Op::LocalAddress; });
+    const bool takesStruct =
+        std::ranges::any_of(arguments, [](const Value& value) { return value.inst->op == Op::LocalAddress; });
     // Cold code inlines nothing, so a callee that has no code has never run.
     const bool hasRun = callee->code != emitter_.types.unresolved()->code;
     if (isThrowing_ || !(hasRun || isInLoop_ || takesStruct)) return false;
@@ -286,7 +301,8 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
 
 void Importer::importIndirectCall(Token token) {
     const ByteReader blob = module_.metadata.blob(column::kStandAloneSignature, token.row());
-    if ((blob.peek() & flag::kCallKindMask) != 0) return throwThroughHelper(Helper::ThrowUnsupported, {graph_.pointer(method_)});
+    if ((blob.peek() & flag::kCallKindMask) != 0)
+        return throwThroughHelper(Helper::ThrowUnsupported, {graph_.pointer(method_)});
     const Signature signature = readSignature(module_, blob, contextOf(method_));
     Inst* target = popWord();
     const std::vector<Value> arguments = popArguments(argumentCountOf(signature));
@@ -302,7 +318,8 @@ void Importer::importFunctionPointer(const IlInstruction& instruction) {
         emitter_.checkNull(receiver);
         return push(emitter_.callHelper(Helper::FindVirtual, ValueType::I64, {receiver, graph_.pointer(method)}));
     }
-    if (Method* target = constraint ? findImplementation(constraint, method) : method) push(lastFunctionPointer_ = graph_.pointer(target));
+    if (Method* target = constraint ? findImplementation(constraint, method) : method)
+        push(lastFunctionPointer_ = graph_.pointer(target));
     else throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(constraint), graph_.pointer(method)});
 }
 
@@ -338,9 +355,11 @@ void Importer::importNew(Method* constructor) {
     if (type->isArray()) {
         Inst* sizes = graph_.addressOf(graph_.newLocal(static_cast<std::uint32_t>(sizeof(I32) * arguments.size())));
         I64 count = 0;
-        for (const Value& size : arguments) emitter_.store(Storage::I32, sizes, 4 * count++, emitter_.coerce(size, ValueType::I32));
+        for (const Value& size : arguments)
+            emitter_.store(Storage::I32, sizes, 4 * count++, emitter_.coerce(size, ValueType::I32));
         return push(declareAs(emitter_.callHelper(Helper::NewMdArray, ValueType::I64,
-                                                  {graph_.pointer(complete(type)), sizes, graph_.int32(count)}), type));
+                                                  {graph_.pointer(complete(type)), sizes, graph_.int32(count)}),
+                              type));
     }
 
     Inst* receiver = type->isValueType() ? emitter_.temporary(type).inst : emitter_.allocate(type);

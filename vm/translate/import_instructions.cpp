@@ -45,8 +45,8 @@ constexpr ArithmeticRule kArithmetic[] = {
 // clang-format on
 
 // In the order of ldind.i1 to ldind.ref, and of ldelem.i1 to ldelem.ref.
-constexpr ElementType kLoadedTypes[] = {ElementType::I1, ElementType::U1, ElementType::I2, ElementType::U2,
-                                        ElementType::I4, ElementType::U4, ElementType::I8, ElementType::I,
+constexpr ElementType kLoadedTypes[] = {ElementType::I1, ElementType::U1, ElementType::I2,    ElementType::U2,
+                                        ElementType::I4, ElementType::U4, ElementType::I8,    ElementType::I,
                                         ElementType::R4, ElementType::R8, ElementType::Object};
 // In the order of stind.i1 to stind.r8, and of stelem.i1 to stelem.ref.
 constexpr ElementType kStoredTypes[] = {ElementType::I1, ElementType::I2, ElementType::I4,    ElementType::I8,
@@ -98,8 +98,9 @@ bool Importer::importConversion(Il op) {
         return true;
     };
     if (isBetween(op, Il::ConvI1, Il::ConvU8))
-        return convert(std::array{N::I8, N::I16, N::I32, N::I64, N::F32, N::F64, N::U32, N::U64}[distanceFrom(Il::ConvI1, op)],
-                       op == Il::ConvU8);
+        return convert(
+            std::array{N::I8, N::I16, N::I32, N::I64, N::F32, N::F64, N::U32, N::U64}[distanceFrom(Il::ConvI1, op)],
+            op == Il::ConvU8);
     if (isBetween(op, Il::ConvOvfI1, Il::ConvOvfU8)) return convertChecked(N(distanceFrom(Il::ConvOvfI1, op)));
     if (isBetween(op, Il::ConvOvfI1Un, Il::ConvOvfUUn)) {
         constexpr Numeric kTargets[] = {N::I8, N::I16, N::I32, N::I64, N::U8, N::U16, N::U32, N::U64, N::I64, N::U64};
@@ -224,9 +225,12 @@ void Importer::importInstruction(const IlInstruction& instruction) {
     case Il::Refanyval:
     case Il::Refanytype:
         fail(FailureKind::BadImage, "the method {} uses {}, which is not supported", nameOf(method_),
-             op == Il::Jmp ? "jmp" : op == Il::Arglist ? "varargs (__arglist)" : "typed references (__makeref)");
+             op == Il::Jmp       ? "jmp"
+             : op == Il::Arglist ? "varargs (__arglist)"
+                                 : "typed references (__makeref)");
     default:
-        if (!importObjectInstruction(instruction) && !importArithmetic(op) && !importConversion(op) && !importIndirect(op))
+        if (!importObjectInstruction(instruction) && !importArithmetic(op) && !importConversion(op) &&
+            !importIndirect(op))
             emitter_.invalid("the opcode is unknown");
     }
 }

@@ -17,9 +17,9 @@ namespace {
 /// Fields of structs are reached in many ways, and explicit layout lets fields overlap.
 ir::Alias aliasOf(const Field* field) {
     const Type* owner = field->owner;
-    const bool standsAlone = field->isStatic() || (!owner->isValueType() && (owner->flags & flag::kTypeExplicit) == 0 &&
-                                                   !simpleNameOf(owner).starts_with("Raw") &&
-                                                   owner->elementType != ElementType::String);
+    const bool standsAlone =
+        field->isStatic() || (!owner->isValueType() && (owner->flags & flag::kTypeExplicit) == 0 &&
+                              !simpleNameOf(owner).starts_with("Raw") && owner->elementType != ElementType::String);
     return standsAlone ? field : nullptr;
 }
 
@@ -85,8 +85,10 @@ void Importer::importLoadElement(Type* type) {
     const Value index = pop();
     Inst* array = popWord();
     const Type* declared = array->known.type;
-    if (type->isReference() && declared && declared->isArray() && declared->element->isReference()) type = declared->element;
-    push(emitter_.loadValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0, elementAlias()));
+    if (type->isReference() && declared && declared->isArray() && declared->element->isReference())
+        type = declared->element;
+    push(emitter_.loadValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0,
+                            elementAlias()));
 }
 
 void Importer::importStoreElement(Type* type) {
@@ -96,17 +98,20 @@ void Importer::importStoreElement(Type* type) {
     if (type->isReference() && !emitter_.scalar(value)->isZero()) {
         const ir::Known& known = array->known;
         Type* element = known.type && known.type->isArray() ? known.type->element : type;
-        const bool fits = hasNoSubtypes(element) ||
-                          (known.isExact && (element->elementType == ElementType::Object ||
-                                             (value.inst->known.type && isAssignable(value.inst->known.type, element))));
+        const bool fits =
+            hasNoSubtypes(element) ||
+            (known.isExact && (element->elementType == ElementType::Object ||
+                               (value.inst->known.type && isAssignable(value.inst->known.type, element))));
         if (!fits) {
             Inst* position = emitter_.scalar(index)->type == ValueType::I64 ? emitter_.unary(Op::ClampIndex, index.inst)
                                                                             : emitter_.coerce(index, ValueType::I32);
-            emitter_.emit(Op::StoreReference, ValueType::Void, {array, position, emitter_.coerce(value, ValueType::I64)});
+            emitter_.emit(Op::StoreReference, ValueType::Void,
+                          {array, position, emitter_.coerce(value, ValueType::I64)});
             return;
         }
     }
-    emitter_.storeValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0, value, elementAlias());
+    emitter_.storeValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0, value,
+                        elementAlias());
 }
 
 void Importer::importElementAddress(Type* type) {
@@ -142,7 +147,8 @@ bool Importer::importFieldData(Field* field, Method* consumer) {
         emitter_.callHelper(Helper::InitializeArray, ValueType::Void, {popWord(), graph_.pointer(field)});
         return true;
     }
-    if (!isCoreMethod(consumer, kHelpers, "CreateSpan") || storageOf(consumer->arguments[0]) >= Storage::Ref) return false;
+    if (!isCoreMethod(consumer, kHelpers, "CreateSpan") || storageOf(consumer->arguments[0]) >= Storage::Ref)
+        return false;
     Type* spanType = signatureOf(consumer).result;
     const Value span = emitter_.temporary(spanType);
     emitter_.store(Storage::I64, span.inst, requireField(spanType, "_reference")->offset,
@@ -165,11 +171,13 @@ void Importer::importToken(Token token) {
     const Table table = token.table();
     if (table == Table::TypeDef || table == Table::TypeRef || table == Table::TypeSpec) {
         Inst* object = emitter_.typeObject(graph_.pointer(resolveType(module_, token, contextOf(method_))));
-        if (!isCoreMethod(consumer, "System.Type", "GetTypeFromHandle")) return pushHandle("System.RuntimeTypeHandle", object);
+        if (!isCoreMethod(consumer, "System.Type", "GetTypeFromHandle"))
+            return pushHandle("System.RuntimeTypeHandle", object);
         push(object);
         next_ = following.next;
-    } else if (table == Table::Field || (table == Table::MemberRef &&
-                                         module_.metadata.blob(column::kMemberRefSignature, token.row()).peek() == flag::kCallField)) {
+    } else if (table == Table::Field ||
+               (table == Table::MemberRef &&
+                module_.metadata.blob(column::kMemberRefSignature, token.row()).peek() == flag::kCallField)) {
         Field* field = resolveField(module_, token, contextOf(method_));
         if (importFieldData(field, consumer)) next_ = following.next;
         else pushHandle("System.RuntimeFieldHandle", graph_.object(environment.fieldObject(field)));
@@ -214,13 +222,16 @@ bool Importer::importObjectInstruction(const IlInstruction& instruction) {
     case Il::Box: importBox(type()); break;
     case Il::Unbox: push(emitter_.unbox(type(), popWord())); break;
     case Il::UnboxAny:
-        if (Type* wanted = type(); wanted->isValueType()) push(emitter_.loadValue(wanted, emitter_.unbox(wanted, popWord())));
+        if (Type* wanted = type(); wanted->isValueType())
+            push(emitter_.loadValue(wanted, emitter_.unbox(wanted, popWord())));
         else importCast(Op::Cast, wanted);
         break;
     case Il::Castclass: importCast(Op::Cast, type()); break;
     case Il::Isinst: importCast(Op::IsInstance, type()); break;
 
-    case Il::Ldstr: push(graph_.object(emitter_.environment.literal(module_.metadata.userString(instruction.token().row())))); break;
+    case Il::Ldstr:
+        push(graph_.object(emitter_.environment.literal(module_.metadata.userString(instruction.token().row()))));
+        break;
     case Il::Ldtoken: importToken(instruction.token()); break;
     default: return false;
     }

@@ -16,7 +16,9 @@ namespace {
 // Copies multiply with nesting, so a finally inside more than this many others has just one.
 constexpr std::uint32_t kMaxCopiedDepth = 3;
 
-bool tryHolds(const ExceptionClause& clause, std::int64_t offset) { return offset >= clause.tryBegin && offset < clause.tryEnd; }
+bool tryHolds(const ExceptionClause& clause, std::int64_t offset) {
+    return offset >= clause.tryBegin && offset < clause.tryEnd;
+}
 
 bool handlerHolds(const ExceptionClause& clause, std::uint32_t offset) {
     return offset >= clause.handlerBegin && offset < clause.handlerEnd;
@@ -26,13 +28,15 @@ bool isCleanup(const ExceptionClause& clause) { return clause.kind >= Kind::Fina
 
 } // namespace
 
-template <class Test> const ExceptionClause* Importer::findClause(const Test& test) const {
+template <class Test>
+const ExceptionClause* Importer::findClause(const Test& test) const {
     const auto found = std::ranges::find_if(body_->clauses, test);
     return found == body_->clauses.end() ? nullptr : &*found;
 }
 
 const ExceptionClause* Importer::filterAt(std::uint32_t offset) const {
-    return findClause([&](const ExceptionClause& clause) { return offset >= clause.filterBegin && offset < clause.handlerBegin; });
+    return findClause(
+        [&](const ExceptionClause& clause) { return offset >= clause.filterBegin && offset < clause.handlerBegin; });
 }
 
 bool Importer::isInHandler(std::uint32_t offset) const {
@@ -69,7 +73,8 @@ ir::Region* Importer::regionOf(const ExceptionClause& clause, std::uint32_t copi
     if (clause.kind == Kind::Catch) region->catchType = resolveType(module_, clause.catchType, contextOf(method_));
     region->state = graph_.newLocal(sizeof(ir::HandlerState));
     region->state->isPinned = true;
-    const ExceptionClause* outer = findClause([&](const ExceptionClause& c) { return &c > &clause && tryHolds(c, clause.tryBegin); });
+    const ExceptionClause* outer =
+        findClause([&](const ExceptionClause& c) { return &c > &clause && tryHolds(c, clause.tryBegin); });
     region->parent = outer ? regionOf(*outer, copies) : nullptr;
 
     if (clause.kind == Kind::Finally && depth < kMaxCopiedDepth) copies |= 1U << depth;
@@ -123,7 +128,8 @@ void Importer::importLeave(std::int64_t target) {
 }
 
 void Importer::importEndFinally() {
-    const ExceptionClause* clause = findClause([&](const ExceptionClause& c) { return handlerHolds(c, emitter_.site.ilOffset); });
+    const ExceptionClause* clause =
+        findClause([&](const ExceptionClause& c) { return handlerHolds(c, emitter_.site.ilOffset); });
     const auto found = cleanups_.find({clause, position_.copies});
     if (found == cleanups_.end()) emitter_.invalid("endfinally is outside a finally");
     Cleanup& cleanup = found->second;
@@ -134,9 +140,8 @@ void Importer::importEndFinally() {
 }
 
 void Importer::importRethrow() {
-    const ExceptionClause* clause = findClause([&](const ExceptionClause& c) {
-        return !isCleanup(c) && handlerHolds(c, emitter_.site.ilOffset);
-    });
+    const ExceptionClause* clause =
+        findClause([&](const ExceptionClause& c) { return !isCleanup(c) && handlerHolds(c, emitter_.site.ilOffset); });
     if (!clause) emitter_.invalid("rethrow is outside a catch");
     Inst* exception = emitter_.load(Storage::Ref, graph_.addressOf(regionOf(*clause, position_.copies)->state));
     Inst* rethrow = emitter_.make(Op::Throw, ValueType::Void, {exception});
@@ -148,9 +153,10 @@ void Importer::finishCleanups() {
     for (auto& [key, cleanup] : cleanups_) {
         if (!cleanup.dispatch) continue;
         emitter_.block = cleanup.dispatch;
-        emitter_.finish(cleanup.continuations.size() == 1
-                            ? emitter_.make(Op::Jump, ValueType::Void)
-                            : emitter_.make(Op::Switch, ValueType::Void, {emitter_.load(Storage::I32, cleanup.selector)}));
+        emitter_.finish(
+            cleanup.continuations.size() == 1
+                ? emitter_.make(Op::Jump, ValueType::Void)
+                : emitter_.make(Op::Switch, ValueType::Void, {emitter_.load(Storage::I32, cleanup.selector)}));
         cleanup.dispatch->successors.assign(cleanup.continuations.begin(), cleanup.continuations.end());
     }
 }

@@ -25,7 +25,7 @@ bool mayHoldAddress(Type* type) {
 
 Type* receiverTypeOf(Method* method) {
     const bool takesValue = method->owner->isValueType() && method->kind != MethodKind::Unboxing;
-    return takesValue ? typesOf(method->owner).byRefTo(method->owner)
+    return takesValue                     ? typesOf(method->owner).byRefTo(method->owner)
            : method->owner->isValueType() ? typesOf(method->owner).primitive(ElementType::Object)
                                           : method->owner;
 }
@@ -105,7 +105,8 @@ void Importer::bindArguments(std::span<const Value> arguments) {
         const Storage storage = storageOf(variable.type);
         if (storage == Storage::Struct && arguments[i].structType == variable.type) {
             variable.address = arguments[i].inst;
-        } else if (storage == Storage::Struct || hasUse(body_->argumentUses, i, IlBody::kStored | IlBody::kAddressTaken)) {
+        } else if (storage == Storage::Struct ||
+                   hasUse(body_->argumentUses, i, IlBody::kStored | IlBody::kAddressTaken)) {
             variable.address = emitter_.temporary(variable.type).inst;
             variable.isTracked = i < known_.size() && !hasUse(body_->argumentUses, i, IlBody::kAddressTaken);
             storeVariable(i, arguments[i]);
@@ -124,9 +125,11 @@ void Importer::declareLocals() {
     // way, variables need places that do not depend on the optimiser.
     const bool isResumed = !caller_ && request.loopEntry;
     const bool isHandedOver = !caller_ && request.tier == Tier::Cold && body_->hasLoop;
-    const bool hasFilter = std::ranges::count(body_->clauses, ExceptionClause::Kind::Filter, &ExceptionClause::kind) != 0;
-    const bool mayBePointedAt = isResumed && std::ranges::any_of(variables_.begin() + static_cast<std::ptrdiff_t>(argumentCount_),
-                                                                 variables_.end(), mayHoldAddress, &Variable::type);
+    const bool hasFilter =
+        std::ranges::count(body_->clauses, ExceptionClause::Kind::Filter, &ExceptionClause::kind) != 0;
+    const bool mayBePointedAt =
+        isResumed && std::ranges::any_of(variables_.begin() + static_cast<std::ptrdiff_t>(argumentCount_),
+                                         variables_.end(), mayHoldAddress, &Variable::type);
 
     for (std::size_t i = 0; i < variables_.size(); ++i) {
         Variable& variable = variables_[i];
@@ -156,7 +159,8 @@ void Importer::importBody(std::uint32_t entryOffset) {
     if (!emitter_.request.loopEntry || caller_) {
         // The first type of a module is <Module>, whose constructor is the module's initializer.
         if (!module_.isFramework) emitter_.initialize(emitter_.types.definition(module_, 1));
-        const bool triggersInitializer = method_->isStatic() || method_->name == ".ctor" || method_->owner->isValueType();
+        const bool triggersInitializer =
+            method_->isStatic() || method_->name == ".ctor" || method_->owner->isValueType();
         if (triggersInitializer && (method_->owner->flags & flag::kTypeBeforeFieldInit) == 0)
             emitter_.initialize(method_->owner);
         if (body_->hasLocalloc) emitter_.callHelper(Helper::ResetStackAlloc, ValueType::Void, {});
@@ -170,7 +174,8 @@ void Importer::importBody(std::uint32_t entryOffset) {
     }
     finishCleanups();
     emitter_.layout = outerLayout;
-    for (const auto& [position, block] : blocks_) outerLayout->insert(outerLayout->end(), block.layout.begin(), block.layout.end());
+    for (const auto& [position, block] : blocks_)
+        outerLayout->insert(outerLayout->end(), block.layout.begin(), block.layout.end());
     outerLayout->insert(outerLayout->end(), handlerEntries_.begin(), handlerEntries_.end());
 }
 
@@ -219,8 +224,10 @@ void Importer::startBlock(IlBlock& block) {
         emitter_.start(block.header);
         stack_.clear();
         known_.clear();
-        for (std::size_t i = 0; i < block.stackSlots.size(); ++i) push(emitter_.reload(block.stackSlots[i], block.stackShape[i]));
-        if (emitter_.request.tier == Tier::Cold && body_->has(offset, IlBody::kLoopTarget) && stack_.empty() && !isInHandler(offset))
+        for (std::size_t i = 0; i < block.stackSlots.size(); ++i)
+            push(emitter_.reload(block.stackSlots[i], block.stackShape[i]));
+        if (emitter_.request.tier == Tier::Cold && body_->has(offset, IlBody::kLoopTarget) && stack_.empty() &&
+            !isInHandler(offset))
             emitter_.emit(Op::CountLoop, ValueType::Void);
     }
     known_.resize(std::min(variables_.size(), kMaxTrackedVariables));
@@ -231,7 +238,8 @@ void Importer::connect(const Edge& edge, const IlBlock& block) {
     if (!block.header || edge.stack.size() != block.stackShape.size())
         emitter_.invalid("the stack has two depths where paths meet");
     emitter_.block = edge.from;
-    for (std::size_t i = 0; i < edge.stack.size(); ++i) emitter_.spill(block.stackSlots[i], edge.stack[i], block.stackShape[i]);
+    for (std::size_t i = 0; i < edge.stack.size(); ++i)
+        emitter_.spill(block.stackSlots[i], edge.stack[i], block.stackShape[i]);
     emitter_.block = nullptr;
     edge.from->successors[edge.successor] = block.header;
 }
@@ -275,7 +283,8 @@ void Importer::importSwitch(const IlInstruction& instruction) {
     if (index->isConstant()) return branchTo(emitter_.jump(), target(index->value));
     ir::Block* from = emitter_.block;
     emitter_.finish(emitter_.make(Op::Switch, ValueType::Void, {index}), instruction.operand + 1);
-    for (std::size_t i = 0; i < from->successors.size(); ++i) branchTo(Edge{from, i, {}, {}}, target(static_cast<I64>(i)));
+    for (std::size_t i = 0; i < from->successors.size(); ++i)
+        branchTo(Edge{from, i, {}, {}}, target(static_cast<I64>(i)));
 }
 
 void Importer::importReturn() {
@@ -284,7 +293,8 @@ void Importer::importReturn() {
     Value result = storage == Storage::Void ? Value() : pop();
     if (!exits_) return emitter_.finishWithReturn(type, result);
     if (storage < Storage::Struct) result = emitter_.coerce(result, ir::valueTypeOf(storage));
-    else if (storage == Storage::Struct && result.structType != type) result = emitter_.loadValue(type, emitter_.consume(result, type));
+    else if (storage == Storage::Struct && result.structType != type)
+        result = emitter_.loadValue(type, emitter_.consume(result, type));
     exits_->push_back(emitter_.jump(result));
 }
 
@@ -300,7 +310,8 @@ Inst* Importer::addressOf(std::size_t variable) {
     if (!filter_) return address;
     address->local->isPinned = true;
     Inst* state = graph_.addressOf(regionOf(*filter_, position_.copies)->state);
-    return emitter_.offset(emitter_.load(Storage::I64, state, offsetof(ir::HandlerState, frame)), address->local->offset);
+    return emitter_.offset(emitter_.load(Storage::I64, state, offsetof(ir::HandlerState, frame)),
+                           address->local->offset);
 }
 
 Value Importer::loadVariable(std::size_t index) {

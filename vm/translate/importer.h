@@ -25,8 +25,8 @@ public:
     void importMethod();
 
 private:
-    /// Each finally is imported twice, so that its ordinary path never meets its exceptional one. `copies` has a bit for
-    /// each enclosing finally that is the exceptional copy.
+    /// Each finally is imported twice, so that its ordinary path never meets its exceptional one. `copies` has a bit
+    /// for each enclosing finally that is the exceptional copy.
     struct Position {
         std::uint32_t offset;
         std::uint32_t copies;
@@ -84,7 +84,8 @@ private:
     [[nodiscard]] IlInstruction peek() const;
 
     // import_regions.cpp: exception handling.
-    template <class Test> const ExceptionClause* findClause(const Test& test) const;
+    template <class Test>
+    const ExceptionClause* findClause(const Test& test) const;
     [[nodiscard]] const ExceptionClause* filterAt(std::uint32_t offset) const;
     [[nodiscard]] bool isInHandler(std::uint32_t offset) const;
     [[nodiscard]] std::uint32_t finallyDepth(std::uint32_t offset) const;
@@ -135,7 +136,8 @@ private:
     void callStub(Method* stub, std::span<const Value> arguments, Exits& exits);
     void callEachDelegate(Method* invoke, std::span<const Value> arguments, Exits& exits);
     void throwThroughHelper(Helper helper, std::initializer_list<ir::Inst*> arguments);
-    template <class Expand> void speculate(ir::Inst* key, const Expand& expand);
+    template <class Expand>
+    void speculate(ir::Inst* key, const Expand& expand);
     [[nodiscard]] bool shouldInline(Method* callee, std::span<const Value> arguments) const;
     void continueAfter(Exits& exits);
 

@@ -34,7 +34,8 @@ Result alwaysFalse(Call call) { return boolean(call, false); }
 
 Result sizeOfType(Call call) { return call.emitter.graph.int32(valueSizeOf(typeArgument(call))); }
 
-template <bool kSubtracts, bool kScales> Result moveAddress(Call call) {
+template <bool kSubtracts, bool kScales>
+Result moveAddress(Call call) {
     Emitter& emitter = call.emitter;
     Inst* distance = kSubtracts ? emitter.unary(Op::NegI64, word(call, 1)) : word(call, 1);
     return emitter.elementAddress(word(call, 0), distance, kScales ? valueSizeOf(typeArgument(call)) : 1, 0);
@@ -42,7 +43,8 @@ template <bool kSubtracts, bool kScales> Result moveAddress(Call call) {
 
 Result byteOffset(Call call) { return call.emitter.binary(Op::SubI64, word(call, 1), word(call, 0)); }
 
-template <Condition kCondition> Result compareArguments(Call call) {
+template <Condition kCondition>
+Result compareArguments(Call call) {
     return call.emitter.compare(kCondition, argument(call, 0), argument(call, 1));
 }
 
@@ -59,7 +61,8 @@ Result copyValue(Call call) {
     return Value();
 }
 
-template <bool kMayHoldReferences> Result moveBytes(Call call) {
+template <bool kMayHoldReferences>
+Result moveBytes(Call call) {
     call.emitter.moveBytes(word(call, 0), word(call, 1), argument(call, 2), kMayHoldReferences);
     return Value();
 }
@@ -80,7 +83,9 @@ Result fillBytes(Call call) {
 
 Result unbox(Call call) { return call.emitter.unbox(typeArgument(call), word(call, 0)); }
 Result nullReference(Call call) { return call.emitter.graph.int64(0); }
-Result isNullReference(Call call) { return call.emitter.compare(Condition::Eq, word(call, 0), call.emitter.graph.int64(0)); }
+Result isNullReference(Call call) {
+    return call.emitter.compare(Condition::Eq, word(call, 0), call.emitter.graph.int64(0));
+}
 
 Result bitCast(Call call) {
     Type* from = call.method->arguments[0];
@@ -105,7 +110,8 @@ Result containsReferences(Call call) {
 
 Result isBitwiseEquatable(Call call) {
     Type* type = typeArgument(call);
-    return boolean(call, type->kind == TypeKind::Enum || (type->kind == TypeKind::Primitive && storageOf(type) <= Storage::I64));
+    return boolean(call, type->kind == TypeKind::Enum ||
+                             (type->kind == TypeKind::Primitive && storageOf(type) <= Storage::I64));
 }
 
 Result arrayData(Call call) {
@@ -139,7 +145,8 @@ Result hasFlag(Call call) {
     Emitter& emitter = call.emitter;
     const Inst* flag = word(call, 1);
     Type* type = ir::exactTypeOf(word(call, 0));
-    if (!type || type != ir::exactTypeOf(flag) || !flag->known.isNonNull || storageOf(type) > Storage::I64) return std::nullopt;
+    if (!type || type != ir::exactTypeOf(flag) || !flag->known.isNonNull || storageOf(type) > Storage::I64)
+        return std::nullopt;
     Inst* value = emitter.load(type->storage, checkedAddress(call, 0), kObjectHeaderSize);
     Inst* mask = emitter.load(type->storage, word(call, 1), kObjectHeaderSize);
     Inst* common = emitter.binary(mask->type == ValueType::I32 ? Op::AndI32 : Op::AndI64, value, mask);
@@ -150,11 +157,13 @@ Result hasFlag(Call call) {
 
 Type* constantType(Call call, std::size_t index) {
     const Inst* value = argument(call, index);
-    Type* type = value->op == Op::TypeObject && value->inputs[0]->isConstant() ? value->inputs[0]->pointer<Type>() : nullptr;
+    Type* type =
+        value->op == Op::TypeObject && value->inputs[0]->isConstant() ? value->inputs[0]->pointer<Type>() : nullptr;
     return type && !type->isOpen && type->elementType != ElementType::Void ? type : nullptr;
 }
 
-template <Condition kCondition> Result compareTypes(Call call) {
+template <Condition kCondition>
+Result compareTypes(Call call) {
     // No subclass of Type can claim to equal a runtime type.
     if (argument(call, 0)->op != Op::TypeObject && argument(call, 1)->op != Op::TypeObject &&
         !argument(call, 0)->isZero() && !argument(call, 1)->isZero())
@@ -162,7 +171,8 @@ template <Condition kCondition> Result compareTypes(Call call) {
     return compareArguments<kCondition>(call);
 }
 
-template <bool (*kTest)(Type*)> Result testType(Call call) {
+template <bool (*kTest)(Type*)>
+Result testType(Call call) {
     Type* type = constantType(call, 0);
     return type ? Result(boolean(call, kTest(type))) : std::nullopt;
 }
@@ -172,7 +182,8 @@ bool isEnum(Type* type) { return type->kind == TypeKind::Enum; }
 bool isPrimitive(Type* type) { return type->kind == TypeKind::Primitive; }
 bool isByRefLike(Type* type) { return type->isValueType() && layOut(type)->isByRefLike; }
 
-template <std::size_t kFrom> Result isAssignableType(Call call) {
+template <std::size_t kFrom>
+Result isAssignableType(Call call) {
     Type* from = constantType(call, kFrom);
     Type* to = constantType(call, 1 - kFrom);
     return from && to && !to->isNullable ? Result(boolean(call, isAssignable(from, to))) : std::nullopt;
@@ -187,14 +198,16 @@ Result enumUnderlyingType(Call call) {
 
 // Numbers.
 
-template <Op k32, Op k64> Result unaryByWidth(Call call) {
+template <Op k32, Op k64>
+Result unaryByWidth(Call call) {
     Inst* value = call.emitter.coerce(call.arguments[0], ir::valueTypeOf(storageOf(parameter(call, 0))));
     return call.emitter.unary(sizeOf(ir::storageOf(value->type)) == 4 ? k32 : k64, value);
 }
 
 Result absolute(Call call) {
     const Storage storage = storageOf(parameter(call, 0));
-    return storage == Storage::F32 || storage == Storage::F64 ? unaryByWidth<Op::AbsF32, Op::AbsF64>(call) : std::nullopt;
+    return storage == Storage::F32 || storage == Storage::F64 ? unaryByWidth<Op::AbsF32, Op::AbsF64>(call)
+                                                              : std::nullopt;
 }
 
 Result log2(Call call) {
@@ -223,10 +236,11 @@ Result bigMultiply(Call call) {
 Result convertToInteger(Call call) {
     const ElementType type = typeArgument(call)->elementType;
     if (typeArgument(call)->kind != TypeKind::Primitive) return std::nullopt;
-    const Numeric to = type == ElementType::I      ? Numeric::I64
-                       : type == ElementType::U    ? Numeric::U64
-                       : type == ElementType::Char ? Numeric::U16
-                                                   : Numeric(static_cast<int>(type) - static_cast<int>(ElementType::I1));
+    const Numeric to = type == ElementType::I   ? Numeric::I64
+                       : type == ElementType::U ? Numeric::U64
+                       : type == ElementType::Char
+                           ? Numeric::U16
+                           : Numeric(static_cast<int>(type) - static_cast<int>(ElementType::I1));
     return call.emitter.convert(argument(call, 0), to, false);
 }
 
@@ -318,7 +332,9 @@ Result arrayIntrinsic(Call call) {
     Inst* position = emitter.graph.int32(0);
     for (std::uint32_t dimension = 0; dimension < type->rank; ++dimension) {
         // The bounds never change, so they get an alias that nothing stores to.
-        const auto bound = [&](std::uint32_t index) { return emitter.load(Storage::I32, array, kArrayDataOffset + 4 * index, type); };
+        const auto bound = [&](std::uint32_t index) {
+            return emitter.load(Storage::I32, array, kArrayDataOffset + 4 * index, type);
+        };
         Inst* index = emitter.coerce(call.arguments[dimension + 1], ValueType::I32);
         const bool hasBounds = type->kind == TypeKind::MdArray;
         if (hasBounds) index = emitter.binary(Op::SubI32, index, bound(type->rank + dimension));

@@ -19,16 +19,21 @@ public:
     /// Aligned for any record.
     void* allocate(std::size_t size);
 
-    template <class T> T* make() { return array<T>(1).data(); }
+    template <class T>
+    T* make() {
+        return array<T>(1).data();
+    }
 
-    template <class T> std::span<T> array(std::size_t count) {
+    template <class T>
+    std::span<T> array(std::size_t count) {
         static_assert(std::is_trivially_destructible_v<T>);
         T* items = static_cast<T*>(allocate(sizeof(T) * count)); // NOLINT(bugprone-sizeof-expression)
         std::uninitialized_default_construct_n(items, count);
         return {items, count};
     }
 
-    template <class Range> auto copy(const Range& source) {
+    template <class Range>
+    auto copy(const Range& source) {
         const auto items = array<std::remove_cvref_t<decltype(source[0])>>(source.size());
         std::copy(source.begin(), source.end(), items.begin());
         return items;

@@ -21,13 +21,16 @@ bool hasPublicDefaultConstructor(Type* type) {
 
 Method* declaringMethodOf(const Type* parameter) {
     if (parameter->kind != TypeKind::MethodParameter) return nullptr;
-    return typesOf(parameter).method(declaringTypeOf(parameter), parameter->module->metadata.token(kGenericParamOwner, parameter->row).row());
+    return typesOf(parameter).method(declaringTypeOf(parameter),
+                                     parameter->module->metadata.token(kGenericParamOwner, parameter->row).row());
 }
 
 Type* declaringTypeOf(const Type* parameter) {
     const Metadata& metadata = parameter->module->metadata;
     const Token owner = metadata.token(kGenericParamOwner, parameter->row);
-    return typesOf(parameter).definition(*parameter->module, owner.table() == Table::TypeDef ? owner.row() : metadata.ownerOf(kTypeMethods, owner.row()));
+    return typesOf(parameter).definition(*parameter->module, owner.table() == Table::TypeDef
+                                                                 ? owner.row()
+                                                                 : metadata.ownerOf(kTypeMethods, owner.row()));
 }
 
 std::vector<Type*> constraintsOf(const Type* parameter, GenericContext context) {
@@ -52,7 +55,8 @@ bool satisfiesConstraints(const Type* parameter, Type* argument, GenericContext 
         (demands(kNeedsConstructor) && !hasPublicDefaultConstructor(argument)) ||
         (!demands(kAllowsRefStruct) && argument->isValueType() && layOut(argument)->isByRefLike))
         return false;
-    return std::ranges::all_of(constraintsOf(parameter, context), [&](Type* bound) { return isAssignable(argument, bound); });
+    return std::ranges::all_of(constraintsOf(parameter, context),
+                               [&](Type* bound) { return isAssignable(argument, bound); });
 }
 
 } // namespace codicil::vm

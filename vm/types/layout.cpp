@@ -143,8 +143,8 @@ private:
 
     void repeatInlineArray() {
         if (members_.size() != 1) return;
-        auto attribute = type_.module->image->findAttribute({Table::TypeDef, type_.row},
-                                                            {"System.Runtime.CompilerServices", "InlineArrayAttribute"});
+        auto attribute = type_.module->image->findAttribute(
+            {Table::TypeDef, type_.row}, {"System.Runtime.CompilerServices", "InlineArrayAttribute"});
         if (!attribute) return;
         const std::uint64_t stride = members_[0].shape->valueSize();
         const auto length = attribute->read<std::uint32_t>();
@@ -183,8 +183,8 @@ void loadFields(Type& type) {
     const RowRange rows = metadata.list(kTypeFields, type.row);
     type.fields = typesOf(&type).arena().array<Field>(rows.size());
     for (const std::uint32_t row : rows)
-        type.fields[row - rows.first] = {&type, metadata.string(kFieldName, row), row, metadata.number(kFieldFlags, row),
-                                         0,     nullptr,                          nullptr};
+        type.fields[row - rows.first] = {
+            &type, metadata.string(kFieldName, row), row, metadata.number(kFieldFlags, row), 0, nullptr, nullptr};
 }
 
 void layOutEnum(Type& type) {
@@ -246,7 +246,8 @@ void fillMethodTable(Type& type) {
     if (type.isArray()) {
         table.elementHandle = handleOf(type.element);
         type.elementSize = type.element->valueSize();
-        if (type.elementSize > 0xFFFF || type.element->isByRefLike) failLayout(&type, "an array cannot hold its elements");
+        if (type.elementSize > 0xFFFF || type.element->isByRefLike)
+            failLayout(&type, "an array cannot hold its elements");
         type.baseSize = kArrayHeaderSize + (type.kind == TypeKind::MdArray ? 2 * 4 * type.rank : 0);
         hasReferences = type.element->valueHoldsReferences();
     } else if (type.elementType == ElementType::String) {

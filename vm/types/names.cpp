@@ -10,7 +10,8 @@ using namespace column;
 // Each level of generic arguments can double a name, so a short signature could otherwise exhaust memory.
 constexpr std::size_t kMaxNameLength = std::size_t{1} << 16;
 
-template <class Write> std::string join(TypeList types, const Write& write) {
+template <class Write>
+std::string join(TypeList types, const Write& write) {
     std::string text;
     for (const Type* type : types) {
         if (text.size() > kMaxNameLength) return text + "...";
@@ -114,7 +115,8 @@ std::string canonicalSignature(const Type* owner, std::string_view name, const S
 }
 
 std::string canonicalSignature(Method* method) {
-    if (method->kind == MethodKind::Declared) method = typesOf(method->owner).method(method->owner->definition, method->row);
+    if (method->kind == MethodKind::Declared)
+        method = typesOf(method->owner).method(method->owner->definition, method->row);
     return canonicalSignature(method->owner, method->name, signatureOf(method));
 }
 
@@ -135,7 +137,8 @@ std::string traceNameOf(Method* method) {
             names[index] = module.metadata.string(kParamName, row);
     text += '(';
     for (std::size_t i = 0; i < types.size(); ++i)
-        text += fmt::format("{}{}{}{}", i == 0 ? "" : ", ", shortNameOf(types[i]), names[i].empty() ? "" : " ", names[i]);
+        text +=
+            fmt::format("{}{}{}{}", i == 0 ? "" : ", ", shortNameOf(types[i]), names[i].empty() ? "" : " ", names[i]);
     return text + ')';
 }
 

@@ -16,7 +16,8 @@ struct SignatureHeader {
     std::uint32_t parameterCount;
 
     explicit SignatureHeader(ByteReader& signature)
-        : convention(signature.byte()), genericCount((convention & flag::kCallGeneric) != 0 ? signature.compressed() : 0),
+        : convention(signature.byte()),
+          genericCount((convention & flag::kCallGeneric) != 0 ? signature.compressed() : 0),
           parameterCount(signature.compressed()) {}
     bool operator==(const SignatureHeader&) const = default;
 };
@@ -30,7 +31,8 @@ std::vector<Type*> readTypes(Module& module, ByteReader& signature, std::size_t 
 
 Type* readGenericArgument(Module& module, ByteReader& signature, TypeList arguments) {
     const std::uint32_t index = signature.compressed();
-    if (index >= arguments.size()) module.metadata.malformed("a signature uses a generic parameter that does not exist");
+    if (index >= arguments.size())
+        module.metadata.malformed("a signature uses a generic parameter that does not exist");
     return arguments[index];
 }
 
@@ -104,7 +106,8 @@ std::uint32_t resolveMemberRef(Module& module, std::uint32_t memberRef, Type*& o
     Module::Member& member = module.memberRefs[memberRef];
     if (member.row == 0) {
         Module::Member found{};
-        for (Type* type = owner->definition; !(found.row = matchMember(type, module, memberRef, owner->definition->arguments));) {
+        for (Type* type = owner->definition;
+             !(found.row = matchMember(type, module, memberRef, owner->definition->arguments));) {
             type = parentOf(type);
             if (!type || module.metadata.string(kMemberRefName, memberRef) == ".ctor")
                 failMissingMember(module, memberRef, owner);
@@ -121,7 +124,8 @@ Method* resolveArrayMethod(Module& module, std::uint32_t memberRef, Type* array)
     ByteReader blob = module.metadata.blob(kMemberRefSignature, memberRef);
     const std::uint32_t count = SignatureHeader(blob).parameterCount;
     const auto make = [&](MethodKind kind) { return module.types.arrayMethod(array, kind, count); };
-    if (name == ".ctor" && (count == array->rank || count == 2 * array->rank)) return make(MethodKind::ArrayConstructor);
+    if (name == ".ctor" && (count == array->rank || count == 2 * array->rank))
+        return make(MethodKind::ArrayConstructor);
     if (name == "Get" && count == array->rank) return make(MethodKind::ArrayGet);
     if (name == "Set" && count == array->rank + 1) return make(MethodKind::ArraySet);
     if (name == "Address" && count == array->rank) return make(MethodKind::ArrayAddress);
@@ -134,7 +138,8 @@ Type* memberRefParent(Module& module, Token token, bool wantsField, GenericConte
         module.metadata.malformed(wantsField ? "a token should name a field" : "a token should name a method");
     const Token parent = module.metadata.token(kMemberRefParent, token.row());
     if (parent.table() == Table::MethodDef)
-        fail(FailureKind::BadImage, "{} makes a varargs call (__arglist), which is not supported", module.image->name());
+        fail(FailureKind::BadImage, "{} makes a varargs call (__arglist), which is not supported",
+             module.image->name());
     return resolveType(module, parent, context);
 }
 

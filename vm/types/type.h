@@ -89,7 +89,7 @@ struct Type {
     // Valid once complete().
     MethodTable table;
     MethodTable::Auxiliary auxiliary;
-    Method** vtable; ///< Each entry starts as TypeSystem::unresolved().
+    Method** vtable;  ///< Each entry starts as TypeSystem::unresolved().
     Type** ancestors; ///< From System.Object at 0 to this type at `depth`.
     std::uint32_t depth;
     std::uint32_t baseSize;    ///< Bytes of an instance on the heap, less any elements.
@@ -115,7 +115,7 @@ struct Type {
     // Valid once layOut().
     Storage storage; ///< Of a variable of this type.
     bool isByRefLike;
-    bool isFlat; ///< `leaves` describes the whole value.
+    bool isFlat;            ///< `leaves` describes the whole value.
     std::uint32_t dataSize; ///< The instance fields, inherited ones included.
     std::uint32_t alignment;
     std::span<const std::uint32_t> referenceOffsets; ///< From the start of the instance fields.

@@ -39,7 +39,8 @@ void classify(Type& type, bool isCoreLibrary) {
     // Going by the base's name loads nothing; layOut() confirms it.
     if ((type.flags & flag::kTypeInterface) != 0) type.kind = TypeKind::Interface;
     else if (base == TypeName{"System", "Enum"}) type.kind = TypeKind::Enum;
-    else if (base == TypeName{"System", "ValueType"} && !(isSystem && name.name == "Enum")) type.kind = TypeKind::Struct;
+    else if (base == TypeName{"System", "ValueType"} && !(isSystem && name.name == "Enum"))
+        type.kind = TypeKind::Struct;
     type.elementType = type.isValueType() ? ElementType::ValueType : ElementType::Class;
     if (!isSystem) return;
 
@@ -81,7 +82,8 @@ std::size_t TypeSystem::KeyHash::operator()(const Key& key) const {
                                 reinterpret_cast<std::uintptr_t>(key.head) + key.variant);
 }
 
-template <class Record, class Initialize> Record* TypeSystem::intern(Key key, const Initialize& initialize) {
+template <class Record, class Initialize>
+Record* TypeSystem::intern(Key key, const Initialize& initialize) {
     if (const auto found = interned_.find(key); found != interned_.end()) return static_cast<Record*>(found->second);
     auto* record = arena_.make<Record>();
     record->arguments = key.arguments = arena_.copy(key.arguments);
@@ -94,7 +96,8 @@ template <class Record, class Initialize> Record* TypeSystem::intern(Key key, co
 TypeSystem::TypeSystem(Arena& arena, AssemblySource& source, const Code* untranslated)
     : arena_(arena), source_(source) {
     unresolved_.code = untranslated;
-    if (!findAssembly(kCoreLibraryName)) fail(FailureKind::ClassLibrary, "the class library has no {}", kCoreLibraryName);
+    if (!findAssembly(kCoreLibraryName))
+        fail(FailureKind::ClassLibrary, "the class library has no {}", kCoreLibraryName);
 }
 
 Module& TypeSystem::add(std::shared_ptr<const Image> image, bool isFramework) {

@@ -99,7 +99,8 @@ private:
         std::size_t operator()(const Key& key) const;
     };
 
-    template <class Record, class Initialize> Record* intern(Key key, const Initialize& initialize);
+    template <class Record, class Initialize>
+    Record* intern(Key key, const Initialize& initialize);
     Module& requireAssembly(const Module& from, std::uint32_t assemblyRef);
     Type* derive(TypeKind kind, Type* element, std::uint32_t rank);
     TypeList genericParameters(Module& module, Token owner);

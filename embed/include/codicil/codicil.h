@@ -6,6 +6,7 @@
 //     Function   a script method that C++ can call
 #pragma once
 
+#include <codicil/domain_options.h>
 #include <codicil/function.h>
 #include <codicil/result.h>
 
@@ -54,29 +55,6 @@ private:
     std::shared_ptr<embed::RuntimeState> state_;
 };
 
-struct DomainOptions {
-    /// Objects, types and code together. Past it, a call ends with OutOfMemory.
-    std::size_t heapBytes = std::size_t{64} << 20;
-    /// Past it, a call ends with StackOverflow.
-    std::size_t stackBytes = std::size_t{1} << 20;
-    /// For each call from the host. A step is about one script call or one turn of a loop.
-    std::optional<std::uint64_t> fuelPerCall = 1'000'000'000;
-    std::optional<std::chrono::nanoseconds> timePerCall = std::chrono::seconds(10);
-
-    /// Where Console.Out and Console.Error go, in UTF-8. Empty means the process's own streams.
-    std::function<void(std::string_view text)> writeOutput = {};
-    std::function<void(std::string_view text)> writeError = {};
-    /// Fills part of the buffer for Console.In, and returns how much. Empty, or zero, is the end of the input.
-    std::function<std::size_t(std::span<char> buffer)> readInput = {};
-
-    /// These change speed and never results. Tests lower them to reach rare paths.
-    struct Tuning {
-        std::uint32_t hotCalls = 40;  ///< Calls before a method is optimised.
-        std::uint32_t hotTurns = 400; ///< Turns before a running loop is.
-        std::size_t youngBytes = std::size_t{4} << 20; ///< Allocation between collections.
-    } tuning = {};
-};
-
 namespace embed {
 
 /// The part of Function that does not depend on its signature.
@@ -99,7 +77,8 @@ private:
 template <class Signature>
 class Function;
 
-/// A static method of a script, whose signature has been checked. After its domain is destroyed, a call fails with Misuse.
+/// A static method of a script, whose signature has been checked. After its domain is destroyed, a call fails with
+/// Misuse.
 template <class R, class... Parameters>
 class Function<R(Parameters...)> {
 public:
@@ -107,7 +86,8 @@ public:
     Result<R> operator()(Parameters... parameters) const {
         std::tuple<Parameters&...> arguments(parameters...);
         std::conditional_t<std::is_void_v<R>, std::monostate, R> result{};
-        if (std::optional<Error> error = method_.call(storeArguments, &arguments, loadResult, &result)) return *std::move(error);
+        if (std::optional<Error> error = method_.call(storeArguments, &arguments, loadResult, &result))
+            return *std::move(error);
         return result;
     }
 
@@ -158,14 +138,15 @@ private:
         if (!method) return method.error();
         return Function<R(Parameters...)>(*std::move(method));
     }
-    Result<embed::MethodHandle> findMethod(std::string_view name, const TypeInfo& result, std::span<const TypeInfo> parameters) const;
+    Result<embed::MethodHandle> findMethod(std::string_view name, const TypeInfo& result,
+                                           std::span<const TypeInfo> parameters) const;
 
     std::shared_ptr<embed::DomainState> domain_;
     void* module_;
 };
 
-/// Use it, and what comes from it, on one thread at a time; separate domains can run in parallel. Destroying it frees all
-/// that its scripts hold: at once, or, from inside one of its own calls, when that call returns.
+/// Use it, and what comes from it, on one thread at a time; separate domains can run in parallel. Destroying it frees
+/// all that its scripts hold: at once, or, from inside one of its own calls, when that call returns.
 class Domain {
 public:
     /// Fails with OutOfMemory if the limits leave no room for the class library, or cannot be reserved.
@@ -180,6 +161,16 @@ public:
     Result<Assembly> load(std::span<const std::byte> image, std::string_view name);
     /// The same, from a file. The assemblies that it refers to are also looked for in its folder.
     Result<Assembly> loadFile(const std::filesystem::path& path);
+
+    /// Moves game time on, and runs the timers, awaits and queued tasks that are then ready, as one call under the
+    /// domain's limits. Work that they queue in turn waits for the next tick.
+    Result<> tick(std::chrono::duration<double> elapsed);
+
+    /// Spends up to about `budget` on garbage collection that would otherwise fall inside script calls.
+    Result<> collect(std::chrono::nanoseconds budget);
+    /// Frees all garbage, however long that takes, and runs its finalizers.
+    Result<> collectAll();
+    [[nodiscard]] HeapStatistics heapStatistics() const;
 
     /// What the script has passed to Environment.Exit or stored in Environment.ExitCode; at first, zero.
     [[nodiscard]] int exitCode() const;

@@ -42,7 +42,8 @@ class [[nodiscard]] Result {
     using Value = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
 
 public:
-    Result() requires std::is_void_v<T> = default;
+    Result() requires std::is_void_v<T>
+    = default;
     Result(Value value) : content_(std::move(value)) {}
     Result(Error error) : content_(std::move(error)) {}
 

@@ -1,0 +1,30 @@
+// What a host does for a domain between its calls: time and garbage.
+#include "embed/state.h"
+#include "vm/corelib/core_library.h"
+
+namespace codicil {
+
+Result<> Domain::tick(std::chrono::duration<double> elapsed) {
+    constexpr std::chrono::years kLongestTick(1);
+    if (!(elapsed.count() >= 0 && elapsed <= kLongestTick))
+        return Error{ErrorKind::Misuse, "a tick must take from no time to a year"};
+    return embed::enter(*state_, [&](vm::Domain& domain) {
+        vm::corelib::libraryOf(domain).pump.tick(std::chrono::round<std::chrono::nanoseconds>(elapsed).count());
+    });
+}
+
+Result<> Domain::collect(std::chrono::nanoseconds) {
+    return embed::enter(*state_, [&](vm::Domain& domain) { domain.heap.collect(false); });
+}
+
+Result<> Domain::collectAll() {
+    return embed::enter(*state_, [&](vm::Domain& domain) { domain.heap.collect(true); });
+}
+
+HeapStatistics Domain::heapStatistics() const {
+    const vm::Heap& heap = state_->domain->heap;
+    return {heap.objectBytes(), heap.committedBytes(), heap.totalAllocatedBytes(), heap.collectionCount(),
+            heap.fullCollectionCount()};
+}
+
+} // namespace codicil

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace codicil {
+
+struct DomainOptions {
+    /// Objects, types and code together. Past it, a call ends with OutOfMemory.
+    std::size_t heapBytes = std::size_t{64} << 20;
+    /// Past it, a call ends with StackOverflow.
+    std::size_t stackBytes = std::size_t{1} << 20;
+    /// For each call from the host. A step is about one script call or one turn of a loop.
+    std::optional<std::uint64_t> fuelPerCall = 1'000'000'000;
+    std::optional<std::chrono::nanoseconds> timePerCall = std::chrono::seconds(10);
+
+    /// Where Console.Out and Console.Error go, in UTF-8. Empty means the process's own streams.
+    std::function<void(std::string_view text)> writeOutput = {};
+    std::function<void(std::string_view text)> writeError = {};
+    /// Fills part of the buffer for Console.In, and returns how much. Empty, or zero, is the end of the input.
+    std::function<std::size_t(std::span<char> buffer)> readInput = {};
+
+    /// Supplies an assembly that another refers to, by its name without ".dll". An empty result means that there is
+    /// none. It is asked after the class library, and before the folders of the files that were loaded.
+    std::function<std::vector<std::byte>(std::string_view name)> findAssembly = {};
+
+    /// By default timers, Task.Delay and Environment.TickCount follow Domain::tick, and a blocking wait leaps ahead to
+    /// its end. With true they follow the real clock, and a wait sleeps.
+    bool timersFollowRealTime = false;
+    /// Makes DateTime and Stopwatch start here and follow Domain::tick too. With this and `seed`, runs are identical.
+    std::optional<std::chrono::system_clock::time_point> fixedStartTime = {};
+    /// Replaces the system's entropy, which seeds Random, Guid and the hashes of strings.
+    std::optional<std::uint64_t> seed = {};
+
+    /// These change speed and never results. Tests lower them to reach rare paths.
+    struct Tuning {
+        std::uint32_t hotCalls = 40;                   ///< Calls before a method is optimised.
+        std::uint32_t hotTurns = 400;                  ///< Turns before a running loop is.
+        std::size_t youngBytes = std::size_t{4} << 20; ///< Allocation between collections.
+    } tuning = {};
+};
+
+struct HeapStatistics {
+    std::size_t objectBytes = 0;      ///< Live objects, and garbage that has not been collected yet.
+    std::size_t committedBytes = 0;   ///< What counts against DomainOptions::heapBytes.
+    std::uint64_t allocatedBytes = 0; ///< Since the domain was made.
+    std::uint64_t collections = 0;
+    std::uint64_t fullCollections = 0;
+};
+
+} // namespace codicil

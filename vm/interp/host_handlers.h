@@ -1,0 +1,15 @@
+// Lets a binding's own machine code be the handler of the CallHost instruction that calls it.
+#pragma once
+
+#include "vm/interp/opcodes.h"
+
+namespace codicil::vm::interp {
+
+/// The handler for a CallHost of `binding`. That instruction moves its last pieces itself, up to kMaxFusedPieces of
+/// them; any before those are already in the callee's window.
+Handler hostHandlerFor(Domain& domain, Opcode opcode, const void* binding);
+
+/// The opcode of an instruction whose handler is not one of the interpreter's own.
+Opcode hostOpcodeAt(const std::byte* ip);
+
+} // namespace codicil::vm::interp
