@@ -18,6 +18,12 @@ void addFunctions(SeamTable& table, std::string_view math, std::string_view numb
         table.add(fmt::format("{0} {1}({0},{0})", type, name), function);
     };
     table.in(math);
+    table.add(fmt::format("{0} ModF({0},{0}*)", type), [](T x, T* whole) { return std::modf(x, whole); });
+    table.add(fmt::format("void SinCos({0},{0}*,{0}*)", type), [](T x, T* sine, T* cosine) {
+        *sine = std::sin(x);
+        *cosine = std::cos(x);
+    });
+    table.writingNothing();
     unary("Acos", [](T x) { return std::acos(x); });
     unary("Acosh", [](T x) { return std::acosh(x); });
     unary("Asin", [](T x) { return std::asin(x); });
@@ -43,14 +49,10 @@ void addFunctions(SeamTable& table, std::string_view math, std::string_view numb
     unary("ReciprocalSqrtEstimate", [](T x) { return 1 / std::sqrt(x); });
     binary("Atan2", [](T y, T x) { return std::atan2(y, x); });
     binary("Pow", [](T x, T y) { return std::pow(x, y); });
-    table.add(fmt::format("{0} ModF({0},{0}*)", type), [](T x, T* whole) { return std::modf(x, whole); });
-    table.add(fmt::format("void SinCos({0},{0}*,{0}*)", type), [](T x, T* sine, T* cosine) {
-        *sine = std::sin(x);
-        *cosine = std::cos(x);
-    });
     table.add<fusedMultiplyAdd<T>>(fmt::format("{0} FusedMultiplyAdd({0},{0},{0})", type));
     // .NET fuses the estimate on hardware that can. Always fusing gives the same results on every host.
-    table.in(number).template add<fusedMultiplyAdd<T>>(fmt::format("{0} MultiplyAddEstimate({0},{0},{0})", type));
+    table.in(number).writingNothing().template add<fusedMultiplyAdd<T>>(
+        fmt::format("{0} MultiplyAddEstimate({0},{0},{0})", type));
 }
 
 } // namespace

@@ -150,6 +150,7 @@ bool hasOverriddenStreamMethods(Domain& domain, Type* type, bool isRead) {
 
 void addObjectSeams(SeamTable& table) {
     table.in("System.Runtime.CompilerServices.RuntimeHelpers")
+        .writingNothing()
         .add("int TryGetHashCode(object)",
              [](Domain& domain, Object* object) { return object ? domain.heap.identityHash(object) : 0; })
         .add("bool ContentEquals(object,object)",

@@ -33,9 +33,15 @@ public:
     /// With no owner, they are the entry points of QCalls and P/Invokes.
     SeamTable& in(std::string_view owner) {
         owner_ = owner;
+        writesNothing_ = false;
         return *this;
     }
     SeamTable& entryPoints() { return in({}); }
+    /// The methods that follow, up to the next owner, change no memory that a script has read.
+    SeamTable& writingNothing() {
+        writesNothing_ = true;
+        return *this;
+    }
 
     template <class Lambda>
     SeamTable& add(std::string_view method, Lambda) {
@@ -66,14 +72,16 @@ public:
 
 private:
     template <auto kFunction>
-    static Seam seamOf(bool isShortcut) {
-        return {{ir::CallKind::Native, reinterpret_cast<const void*>(&nativeCall<kFunction>), isShortcut},
-                kNativeSlotCount<kFunction>};
+    Seam seamOf(bool isShortcut) const {
+        return {
+            {ir::CallKind::Native, reinterpret_cast<const void*>(&nativeCall<kFunction>), isShortcut, writesNothing_},
+            kNativeSlotCount<kFunction>};
     }
 
     SeamTable& insert(std::string_view method, const Seam& seam);
 
     std::string_view owner_;
+    bool writesNothing_ = false;
     binding::SignatureTable<Seam> seams_;
     std::unordered_set<std::size_t> names_; ///< Spares most methods the loading of their signatures.
 };

@@ -83,6 +83,7 @@ Object* concatenate(Domain& domain, Strings... strings) {
 void addTextSeams(SeamTable& table) {
     using S = Object*;
     table.in("System.SpanHelpers")
+        .writingNothing()
         .add<sequenceEqual<std::uint8_t>>("bool SequenceEqual(byte&,byte&,nuint)")
         .add<compareSequences<std::uint8_t>>("int SequenceCompareTo(byte&,int,byte&,int)")
         .add<compareSequences<char16_t>>("int SequenceCompareTo(char&,int,char&,int)")
@@ -95,6 +96,7 @@ void addTextSeams(SeamTable& table) {
     addSearches<char16_t>(table, "short");
 
     table.in("System.String")
+        .writingNothing()
         .add<stringsEqual>("bool Equals(string,string)")
         .add<concatenate<S, S>>("string Concat(string,string)")
         .add<concatenate<S, S, S>>("string Concat(string,string,string)")

@@ -30,7 +30,7 @@ std::uint32_t CellBits::count() const {
 
 // Objects never move, so spare address space is what lets a large one fit into a fragmented heap.
 BlockSpace::BlockSpace(std::size_t limitBytes)
-    : memory_(Mapping::reserve(3 * alignUp(limitBytes + 1, kBlockSize))),
+    : memory_(Mapping::reserve(3 * alignUp(limitBytes + 1, kBlockSize) + kBlockSize)),
       descriptors_(Mapping::reserve(capacity() / kBlockSize * sizeof(Block))) {}
 
 std::size_t BlockSpace::findGap(std::size_t from, std::size_t count) const {

@@ -54,7 +54,8 @@ public:
     void trim();
 
     [[nodiscard]] std::byte* base() const { return memory_.data(); }
-    [[nodiscard]] std::size_t capacity() const { return memory_.size(); }
+    /// One more block can be read, by a load that the optimiser has moved ahead of a type test.
+    [[nodiscard]] std::size_t capacity() const { return memory_.size() - kBlockSize; }
     [[nodiscard]] std::size_t usedBytes() const { return usedBlocks_ * kBlockSize; }
     /// Free blocks that still hold physical memory.
     [[nodiscard]] std::size_t idleBytes() const { return dirtyBlocks_ * kBlockSize; }

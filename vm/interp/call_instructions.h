@@ -65,6 +65,7 @@ struct Call<Callee, mode::Operands<Parts...>> {
     struct With {
         CODICIL_INLINE static Step run(Machine& machine, Result result, InFrame window, Parts... parts,
                                        Arguments... arguments) {
+            (arguments.storeAt(machine.frame), ...);
             const Code* code = Callee::find(*machine.domain, parts...);
             if (!std::is_same_v<Callee, callee::Direct> && !code) [[unlikely]]
                 return &slowHandler<With>;
@@ -72,7 +73,6 @@ struct Call<Callee, mode::Operands<Parts...>> {
             if (reinterpret_cast<std::uintptr_t>(window.address) + code->frameSize > machine.domain->stackLimit)
                 [[unlikely]]
                 return &slowHandler<With>;
-            (arguments.storeAt(machine.frame), ...);
             headerOf(window.address) = {machine.frame, machine.next, code, result.address};
             machine.frame = window.address;
             machine.ip = code->instructions();
@@ -81,8 +81,7 @@ struct Call<Callee, mode::Operands<Parts...>> {
             return handlerAt(machine.ip);
         }
 
-        static void slow(Domain& domain, Result result, InFrame window, Parts... parts, Arguments... arguments) {
-            (arguments.storeAt(domain.frame), ...);
+        static void slow(Domain& domain, Result result, InFrame window, Parts... parts, Arguments...) {
             enterSlowly(domain, Callee::resolve(domain, parts...), window.address, result.address);
         }
     };
@@ -136,8 +135,9 @@ struct Return {
     template <class... Pieces>
     struct With {
         CODICIL_INLINE static Step run(Machine& machine, Pieces... pieces) {
-            const FrameHeader header = headerOf(machine.frame);
-            (pieces.storeAt(header.result), ...);
+            const FrameHeader& header = headerOf(machine.frame);
+            [[maybe_unused]] std::byte* result = header.result;
+            (pieces.storeAt(result), ...);
             return leaveFrame(machine, header);
         }
     };
@@ -145,7 +145,7 @@ struct Return {
 
 struct ReturnValue {
     CODICIL_INLINE static Step run(Machine& machine, In<Any> value) {
-        const FrameHeader header = headerOf(machine.frame);
+        const FrameHeader& header = headerOf(machine.frame);
         writeAs<Any>(header.result, value);
         return leaveFrame(machine, header);
     }
@@ -211,6 +211,23 @@ struct CountLoop {
         if (hotCode.get()) hotCodeFor(domain, method);
         else hotCode.set(compile(domain, {method, Tier::Hot, ilOffset}));
         switchFrameTo(domain, hotCode.get());
+    }
+};
+
+struct CountBlock {
+    CODICIL_INLINE static Step run(Machine&, Imm<std::uint16_t*> count) {
+        *count.value += *count.value != UINT16_MAX;
+        return kNext;
+    }
+};
+
+struct Transfer {
+    static void slow(Domain& domain, InFrame variables, Imm<U32> ilOffset, Imm<U32> tier,
+                     State<const Code*> successor) {
+        const Code& code = *headerOf(domain.frame).code;
+        if (!successor.get()) successor.set(compile(domain, {code.method, static_cast<Tier>(tier.value), ilOffset}));
+        std::memmove(domain.frame, variables.address, code.incomingSize);
+        switchFrameTo(domain, successor.get());
     }
 };
 

@@ -36,7 +36,7 @@ std::string operandText(const Code& code, const OperandInfo& operand, const std:
     case Role::Target: return fmt::format("@{:04x}", readAs<const std::byte*>(at) - code.instructions());
     case Role::Type: return nameOf(readAs<Type*>(at));
     case Role::Method: return nameOf(readAs<Method*>(at));
-    default: return immediateText(operand.tag, at);
+    default: return operand.size == 1 ? fmt::format("{}", readAs<bool>(at)) : immediateText(operand.tag, at);
     }
 }
 

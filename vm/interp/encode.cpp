@@ -1,4 +1,6 @@
 // Lays the blocks out, adds the jumps between them, and writes the threaded code.
+#include "vm/interp/conditions.h"
+#include "vm/interp/fusions.h"
 #include "vm/interp/host_handlers.h"
 #include "vm/interp/program.h"
 #include "vm/runtime/domain.h"
@@ -9,17 +11,6 @@ namespace {
 using Kind = Operand::Kind;
 
 constexpr std::uint32_t kNone = ~0U;
-
-/// The fusions that start with each opcode, longest first.
-const std::vector<std::vector<const Fusion*>>& fusionsByOpcode() {
-    static const auto table = [] {
-        std::vector<std::vector<const Fusion*>> lists(kOpcodeCount);
-        for (const Fusion& fusion : fusions()) lists[static_cast<std::size_t>(fusion.opcodes[0])].push_back(&fusion);
-        for (auto& list : lists) std::ranges::stable_sort(list, std::greater{}, &Fusion::length);
-        return lists;
-    }();
-    return table;
-}
 
 class Encoder {
 public:
@@ -56,8 +47,9 @@ public:
 
         start_ = reinterpret_cast<std::byte*>(code + 1);
         std::byte* at = start_;
+        const std::vector<Handler> handlers = chooseHandlers(request.tier);
         for (std::size_t i = 0; i < instructions_.size(); ++i) {
-            write(at, instructions_[i], handlerFor(i, request.tier));
+            write(at, instructions_[i], handlers[i]);
             at += infoOf(instructions_[i].opcode).size;
         }
         return code;
@@ -136,7 +128,8 @@ private:
             const bool inverts =
                 taken == following || (fallsTo != following && offsets_[fallsTo] != kNone && offsets_[taken] == kNone);
             if (inverts) std::swap(taken, fallsTo);
-            branch = program_.make(inverts ? invertedBranch(last) : last, branch.site, branch.operands);
+            branch = program_.make(last, branch.site, branch.operands);
+            if (inverts) negateBranch(branch);
             branch.operands.back() = {Kind::Block, taken};
         }
         if (fallsTo == following) return;
@@ -149,20 +142,22 @@ private:
         else jumpTo(fallsTo);
     }
 
-    [[nodiscard]] Handler handlerFor(std::size_t index, Tier tier) const {
-        const Opcode opcode = instructions_[index].opcode;
-        if (opcode >= Opcode::CallHost0 && opcode <= Opcode::CallHost5)
-            return hostHandlerFor(domain_, opcode,
-                                  reinterpret_cast<const void*>(instructions_[index].operands[2].number));
+    [[nodiscard]] std::vector<Handler> chooseHandlers(Tier tier) const {
+        std::vector<Handler> handlers;
+        std::vector<FusionInput> inputs;
+        std::uint32_t offset = 0;
+        for (const auto& [opcode, site, operands] : instructions_) {
+            const bool callsHost = opcode >= Opcode::CallHost0 && opcode <= Opcode::CallHost5;
+            handlers.push_back(callsHost
+                                   ? hostHandlerFor(domain_, opcode, reinterpret_cast<const void*>(operands[2].number))
+                                   : infoOf(opcode).handler);
+            if (tier == Tier::Hot)
+                inputs.push_back({opcode, isConditionalBranch(opcode) && offsets_[operands.back().id] <= offset});
+            offset += infoOf(opcode).size;
+        }
         // The checker looks at each instruction between dispatches.
-        if (CODICIL_CHECKED || tier == Tier::Cold) return infoOf(opcode).handler;
-        for (const Fusion* fusion : fusionsByOpcode()[static_cast<std::size_t>(opcode)])
-            if (index + fusion->length <= instructions_.size() &&
-                std::ranges::equal(std::span(fusion->opcodes).first(fusion->length),
-                                   std::span(instructions_).subspan(index, fusion->length), {}, {},
-                                   &Instruction::opcode))
-                return fusion->handler;
-        return infoOf(opcode).handler;
+        if (!CODICIL_CHECKED) fuse(inputs, handlers);
+        return handlers;
     }
 
     void write(std::byte* start, const Instruction& instruction, Handler handler) const {
@@ -174,9 +169,7 @@ private:
             if (operand.kind == Kind::Immediate) {
                 std::memcpy(at, &operand.number, roles[i].size);
             } else if (operand.kind == Kind::Block) {
-                const std::byte* target = start_ + offsets_[operand.id];
-                writeAs(at, target);
-                writeAs<I32>(at + sizeof(target), target <= start ? 1 : 0);
+                writeAs(at, start_ + offsets_[operand.id]);
             } else {
                 writeAs(at, operand.id);
                 if (roles[i].role == Role::Argument)

@@ -21,7 +21,12 @@ Opcode opcodeAt(const std::byte* ip) {
     static const auto opcodes = [] {
         std::unordered_map<Handler, Opcode> map;
         for (std::size_t i = 0; i < kOpcodeCount; ++i) map.emplace(kOpcodes[i].handler, static_cast<Opcode>(i));
-        for (const Fusion& fusion : fusions()) map.emplace(fusion.handler, fusion.opcodes[0]);
+        for (const std::span<const Fusion> list : {fusedPairs(), fusedSequences()}) {
+            for (auto [key, handler] : list) {
+                while (key >> kFusionKeyBits != 0) key >>= kFusionKeyBits;
+                map.emplace(handler, static_cast<Opcode>(key - 1));
+            }
+        }
         return map;
     }();
     const auto found = opcodes.find(handlerAt(ip));

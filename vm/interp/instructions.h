@@ -1,6 +1,7 @@
 #pragma once
 
 #include "vm/interp/call_instructions.h"
+#include "vm/interp/fusions.h"
 #include "vm/interp/object_instructions.h"
 #include "vm/interp/value_instructions.h"
 
@@ -17,5 +18,12 @@ struct Implementation;
     };
 CODICIL_OPCODES
 #undef CODICIL_OPCODE
+
+template <Opcode... kOpcodes>
+constexpr Fusion fusionOf() {
+    FusionKey key = 0;
+    ((key = extend(key, kOpcodes)), ...);
+    return {key, &handler<typename Implementation<kOpcodes>::Type...>};
+}
 
 } // namespace codicil::vm::interp

@@ -27,7 +27,11 @@
 
 namespace codicil::vm::interp {
 
-CODICIL_INLINE Handler handlerAt(const std::byte* ip) { return readAs<Handler>(ip); }
+CODICIL_INLINE Handler handlerAt(const std::byte* ip) {
+    const auto handler = readAs<Handler>(ip);
+    if (!handler) __builtin_unreachable();
+    return handler;
+}
 
 /// Handlers that leave the fast path. The first is entered at the instruction to run next, the others at the one that
 /// needs them.
@@ -37,15 +41,9 @@ void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::in
 template <class I>
 void slowHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown);
 
-/// What `run` returns: a handler to leave for, or nothing to go on with the following instruction.
-struct Step {
-    Handler handler = nullptr;
-    bool leaves = false;
-
-    constexpr Step() = default;
-    constexpr Step(Handler handler) : handler(handler), leaves(true) {}
-};
-inline constexpr Step kNext;
+/// What `run` returns: a handler to leave for, or null to go on with the following instruction.
+using Step = Handler;
+inline constexpr Step kNext = nullptr;
 
 CODICIL_INLINE Step stepFor(Fault fault) {
     switch (fault) {
@@ -82,6 +80,22 @@ template <class T>
 inline constexpr Tag kTagOf<T*> = Tag::I64;
 template <>
 inline constexpr Tag kTagOf<Any> = Tag::Any;
+
+/// A number that is only moved, and so need not pass through a register of its own kind.
+template <class T>
+struct Bits {
+    U64 bits;
+    Bits() = default;
+    CODICIL_INLINE Bits(U64 bits) : bits(bits) {}
+};
+template <class T>
+inline constexpr Tag kTagOf<Bits<T>> = kTagOf<T>;
+
+namespace mode {
+/// The operands that one part of an instruction adds to it.
+template <class... Parts>
+struct Operands {};
+} // namespace mode
 
 CODICIL_INLINE std::byte* slotAt(const Machine& machine, const std::byte* operand) {
     return machine.frame + readAs<U32>(operand);
@@ -157,9 +171,9 @@ struct PieceMove {
 using Argument = PieceMove<Role::Argument>;
 using ResultPiece = PieceMove<Role::ResultPiece>;
 
-/// Where a branch goes, and what taking it costs: one for a back edge, else nothing.
+/// Where a branch goes. Taking it costs one step, whichever way it leads: that is cheaper than telling them apart.
 struct Target {
-    static constexpr OperandInfo kInfo{Role::Target, Tag::Any, 12};
+    static constexpr OperandInfo kInfo{Role::Target, Tag::Any, 8};
     const std::byte* at;
     CODICIL_INLINE static Target decode(const Machine&, const std::byte* at) { return {at}; }
 };
@@ -168,8 +182,7 @@ Handler Machine::jump(const Target& target) {
     // Keeps the compiler from choosing the next instruction with a conditional move, which nothing can predict.
     asm volatile("");
     ip = readAs<const std::byte*>(target.at);
-    countdown -= readAs<I32>(target.at + 8);
-    if (countdown < 0) [[unlikely]]
+    if (--countdown < 0) [[unlikely]]
         return pollHandler;
     return handlerAt(ip);
 }
@@ -230,34 +243,57 @@ template <class I>
                                           typename FormatOf<I>::Indices{});
 }
 
-/// Runs the instructions in turn until one leaves the sequence. Returns the handler to enter next.
-template <class I, class... Rest>
-CODICIL_INLINE Handler step(Machine& machine) {
-    if constexpr (!HasRun<I>) {
+/// Runs one instruction, unless `I` is void. Returns the handler to leave for, if it does not pass on to the next.
+template <class I>
+CODICIL_INLINE Step step([[maybe_unused]] Machine& machine) {
+    if constexpr (std::is_void_v<I>) {
+        return kNext;
+    } else if constexpr (!HasRun<I>) {
         return slowHandler<I>;
     } else {
         machine.next = machine.ip + FormatOf<I>::kSize;
         const Step outcome = FormatOf<I>::template apply<&I::run>(machine, machine, typename FormatOf<I>::Indices{});
-        if (outcome.leaves) return outcome.handler;
-        machine.ip = machine.next;
-        if constexpr (sizeof...(Rest) != 0) return step<Rest...>(machine);
-        else return handlerAt(machine.ip);
+        if (!outcome) machine.ip = machine.next;
+        return outcome;
     }
 }
 
-/// The handler of one instruction, or of several that lie in a row and are fused to save their dispatches.
-template <class... Instructions>
+#ifdef CODICIL_TAIL_CALL
+#define CODICIL_LEAVE_FOR(next) CODICIL_TAIL_CALL return (next)(machine.ip, machine.frame, domain, machine.countdown)
+#else
+#define CODICIL_LEAVE_FOR(next) return leaveFor(next, machine)
+inline void leaveFor(Handler next, const Machine& machine) {
+    if (next != handlerAt(machine.ip)) return next(machine.ip, machine.frame, machine.domain, machine.countdown);
+    machine.domain->ip = machine.ip;
+    machine.domain->frame = machine.frame;
+    machine.domain->countdown = machine.countdown;
+}
+#endif
+
+/// The handler of one instruction, or of several that lie in a row and are fused to save their dispatches. The steps
+/// are written out so that each has a jump of its own.
+template <class A, class B = void, class C = void, class D = void, class E = void, class F = void>
 void handler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
     Machine machine{ip, frame, domain, countdown};
-    const Handler next = step<Instructions...>(machine);
-#ifdef CODICIL_TAIL_CALL
-    CODICIL_TAIL_CALL return next(machine.ip, machine.frame, domain, machine.countdown);
-#else
-    if (next != handlerAt(machine.ip)) return next(machine.ip, machine.frame, domain, machine.countdown);
-    domain->ip = machine.ip;
-    domain->frame = machine.frame;
-    domain->countdown = machine.countdown;
-#endif
+    if (const Step next = step<A>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    if (const Step next = step<B>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    if (const Step next = step<C>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    if (const Step next = step<D>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    if (const Step next = step<E>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    if (const Step next = step<F>(machine)) {
+        CODICIL_LEAVE_FOR(next);
+    }
+    CODICIL_LEAVE_FOR(handlerAt(machine.ip));
 }
 
 } // namespace codicil::vm::interp

@@ -8,9 +8,6 @@ namespace codicil::vm::interp {
 /// Ways to reach memory. Each lists its operands, and makes the checks that selection has folded into it.
 namespace mode {
 
-template <class... Parts>
-struct Operands {};
-
 CODICIL_INLINE Fault checkIndex(Object* array, U32 index) {
     if (!array) [[unlikely]]
         return Fault::NullReference;
@@ -68,15 +65,6 @@ using Index32 = Indexed<U32>;
 using Index64 = Indexed<U64>;
 
 } // namespace mode
-
-/// A float that is only moved, and so need not pass through a floating-point register.
-template <class Float>
-struct Bits {
-    U64 bits;
-    CODICIL_INLINE Bits(U64 bits) : bits(bits) {}
-};
-template <class Float>
-inline constexpr Tag kTagOf<Bits<Float>> = kTagOf<Float>;
 
 #define CODICIL_CHECK(condition)                                            \
     if (const Fault fault = (condition); fault != Fault::None) [[unlikely]] \
@@ -174,6 +162,18 @@ template <template <class> class Index, template <class> class Length>
 struct CheckRange {
     CODICIL_INLINE static Step run(Machine&, Index<U32> index, Length<U32> length) {
         return index.value < length.value ? kNext : stepFor(Fault::IndexOutOfRange);
+    }
+};
+
+struct GridPosition {
+    CODICIL_INLINE static Step run(Machine&, Out<U32> result, In<Object*> array, In<U32> row, In<U32> column) {
+        if (!array.value) [[unlikely]]
+            return stepFor(Fault::NullReference);
+        const auto* bounds = reinterpret_cast<const U32*>(boundsOf(array));
+        const U32 y = row - bounds[2], x = column - bounds[3];
+        if (y >= bounds[0] || x >= bounds[1]) [[unlikely]]
+            return stepFor(Fault::IndexOutOfRange);
+        return result.set(y * bounds[1] + x);
     }
 };
 

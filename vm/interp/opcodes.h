@@ -18,11 +18,16 @@ namespace codicil::vm::interp {
 
 #define CODICIL_UNARY_OPCODES(name, ...) CODICIL_OPCODE(name, Unary<operation::name>)
 
-#define CODICIL_CONDITION_OPCODES(condition, T)                                                             \
-    CODICIL_OPCODE(Is##condition##T, Compare<Condition::condition, T, In>)                                  \
-    CODICIL_OPCODE(Is##condition##T##Imm, Compare<Condition::condition, T, Imm>)                            \
-    CODICIL_OPCODE(If##condition##T, Branch<Condition::condition, T, In>)                                   \
-    CODICIL_OPCODE(If##condition##T##Imm, Branch<Condition::condition, T, Imm>)
+#define CODICIL_TEST_OPCODES(name, ...)                                                                     \
+    CODICIL_OPCODE(Is##name, Compare<predicate::__VA_ARGS__>)                                               \
+    CODICIL_OPCODE(If##name, Branch<predicate::__VA_ARGS__>)
+
+/// A few general tests stand for all conditions, so that each fused instruction serves more code.
+#define CODICIL_TYPE_TEST_OPCODES(T, Second)                                                                \
+    CODICIL_TEST_OPCODES(InRange##T, InRange<T>)                                                            \
+    CODICIL_TEST_OPCODES(Equal##T, Relation<Condition::Eq, T>)                                              \
+    CODICIL_TEST_OPCODES(Less##T, Relation<Condition::Lt, T>)                                               \
+    CODICIL_TEST_OPCODES(Second##T, Second<T>)
 
 #define CODICIL_MEMORY_OPCODES(Mode)                                                                        \
     CODICIL_OPCODE(Load##Mode##I8, Load<mode::Mode, std::int8_t, I32>)                                      \
@@ -58,10 +63,10 @@ namespace codicil::vm::interp {
 #define CODICIL_OPCODES                                                                                     \
     CODICIL_BINARY_OPERATIONS(CODICIL_BINARY_OPCODES)                                                       \
     CODICIL_UNARY_OPERATIONS(CODICIL_UNARY_OPCODES)                                                         \
-    CODICIL_CONDITIONS(CODICIL_CONDITION_OPCODES, I32)                                                      \
-    CODICIL_CONDITIONS(CODICIL_CONDITION_OPCODES, I64)                                                      \
-    CODICIL_CONDITIONS(CODICIL_CONDITION_OPCODES, F32)                                                      \
-    CODICIL_CONDITIONS(CODICIL_CONDITION_OPCODES, F64)                                                      \
+    CODICIL_TYPE_TEST_OPCODES(I32, Below)                                                            \
+    CODICIL_TYPE_TEST_OPCODES(I64, Below)                                                            \
+    CODICIL_TYPE_TEST_OPCODES(F32, AtMost)                                                            \
+    CODICIL_TYPE_TEST_OPCODES(F64, AtMost)                                                            \
     CODICIL_OPCODE(ConstantI32, Constant<I32>)                                                              \
     CODICIL_OPCODE(ConstantI64, Constant<I64>)                                                              \
     CODICIL_OPCODE(ConstantF32, Constant<F32>)                                                              \
@@ -93,6 +98,7 @@ namespace codicil::vm::interp {
     CODICIL_OPCODE(CheckImmRange, CheckRange<Imm, In>)                                                      \
     CODICIL_OPCODE(CheckIndex, CheckIndex<In>)                                                              \
     CODICIL_OPCODE(CheckIndexImm, CheckIndex<Imm>)                                                          \
+    CODICIL_OPCODE(GridPosition, GridPosition)                                                              \
     CODICIL_OPCODE(CheckUnbox, CheckUnbox)                                                                  \
     CODICIL_OPCODE(CheckArrayType, CheckArrayType)                                                          \
     CODICIL_OPCODE(StoreReference, StoreReference)                                                          \
@@ -125,6 +131,8 @@ namespace codicil::vm::interp {
     CODICIL_OPCODE(Fail, Fail)                                                                              \
     CODICIL_OPCODE(CountCall, CountCall)                                                                    \
     CODICIL_OPCODE(CountLoop, CountLoop)                                                                    \
+    CODICIL_OPCODE(CountBlock, CountBlock)                                                                  \
+    CODICIL_OPCODE(Transfer, Transfer)                                                                      \
     CODICIL_OPCODE(Profile, Profile)                                                                        \
     CODICIL_OPCODE(Exit, Exit)
 
@@ -179,16 +187,6 @@ struct OpcodeInfo {
 };
 
 const OpcodeInfo& infoOf(Opcode opcode);
-
-/// One handler for several opcodes in a row. It stands in the first instruction, and the rest stay as they are, so
-/// that a branch can still land on any of them.
-struct Fusion {
-    std::array<Opcode, 4> opcodes;
-    std::size_t length;
-    Handler handler;
-};
-
-std::span<const Fusion> fusions();
 
 /// The opcode of the instruction at `ip`, fused or not.
 Opcode opcodeAt(const std::byte* ip);

@@ -55,11 +55,6 @@ inline bool needsNoSlot(const ir::Inst* value) {
     return value->op == ir::Op::Constant || value->op == ir::Op::LocalAddress;
 }
 
-/// The opcodes for a condition come in fours: Is, IsImm, If, IfImm.
-Opcode compareOpcode(ValueType type, Condition condition, bool isBranch, bool hasImmediate);
-bool isConditionalBranch(Opcode opcode);
-Opcode invertedBranch(Opcode opcode);
-
 Program selectInstructions(Domain& domain, ir::Graph& graph);
 void assignSlots(Program& program);
 const Code* encode(Domain& domain, Program& program, const TranslationRequest& request);

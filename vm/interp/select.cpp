@@ -1,6 +1,7 @@
 // Chooses opcodes. Time follows the number of dispatches, so constants become immediates, and address arithmetic and
 // checks fold into the accesses that follow them. Instructions are visited last first: a value is computed only if
 // something that was emitted still needs it in a slot.
+#include "vm/interp/conditions.h"
 #include "vm/interp/program.h"
 #include "vm/ir/control_flow.h"
 #include "vm/runtime/domain_environment.h"
@@ -46,6 +47,13 @@ struct Access {
     OperandList operands;
 };
 
+bool isLengthOf(const Inst* length, const Inst* array) {
+    if (array->op == Op::AllocateArray) return length == array->inputs[0];
+    if (array->isConstant() && array->known.isExact)
+        return length->isConstant() && length->value == lengthOf(array->pointer<Object>());
+    return length->op == Op::Length && length->inputs[0] == array;
+}
+
 std::size_t storeIndex(Storage storage, bool isImmediate) {
     constexpr std::size_t kOfSlot[] = {0, 0, 1, 1, 2, 3, 4, 5, 6};
     if (isImmediate) return Opcode::StoreFrameImm8 - Opcode::LoadFrameI8 + std::countr_zero(sizeOf(storage));
@@ -74,6 +82,12 @@ public:
     }
 
 private:
+    /// A constant that is put in its slot once, before the loop that uses it.
+    struct Hoisted {
+        const Inst* value;
+        Operand slot;
+    };
+
     /// Only the System.Type objects that have outlived folding are made.
     void foldTypeObjects() {
         std::size_t count = 0;
@@ -99,7 +113,12 @@ private:
         };
         target.instructions.reserve(body_.size() + 1);
         position_ = body_.size();
+        block_ = &block;
         selectOne(block.end);
+        // Its loop has been selected already.
+        if (const auto found = hoisted_.find(&block); found != hoisted_.end())
+            for (const auto& [value, slot] : found->second)
+                target.instructions.push_back(program_.materialize(value, slot));
         while (position_-- > 0)
             if (const Inst* inst = body_[position_]; inst && (inst->hasEffect() || isNeeded_[inst->id]))
                 selectOne(inst);
@@ -117,6 +136,13 @@ private:
         if (!needsNoSlot(value)) {
             isNeeded_[value->id] = true;
             return result(value);
+        }
+        if (block_->preheader) {
+            auto& hoisted = hoisted_[block_->preheader];
+            const auto found = std::ranges::find(hoisted, value, &Hoisted::value);
+            return found != hoisted.end()
+                       ? found->slot
+                       : hoisted.emplace_back(Hoisted{value, result(graph_.newInst(Op::Constant, value->type))}).slot;
         }
         const Operand temporary = result(graph_.newInst(Op::Constant, value->type));
         emitted_.push_back(program_.materialize(value, temporary));
@@ -155,8 +181,7 @@ private:
     bool absorbIndexCheck(const Inst* address) {
         const Inst* array = address->inputs[0];
         if (!absorb(Op::CheckRange, [&](const Inst* check) {
-                const Inst* length = check->inputs[1];
-                return check->inputs[0] == address->inputs[1] && length->op == Op::Length && length->inputs[0] == array;
+                return check->inputs[0] == address->inputs[1] && isLengthOf(check->inputs[1], array);
             }))
             return false;
         absorbNullCheck(array);
@@ -267,6 +292,22 @@ private:
         emit(index->isConstant() ? Opcode::CheckImmRange : Opcode::CheckRange, {useOrImmediate(index), use(length)});
     }
 
+    void selectTest(const Inst* inst) {
+        const Inst* a = inst->inputs[0];
+        const Inst* b = inst->inputs[1];
+        const std::optional<Test> range =
+            b->isConstant() ? rangeTest(a->type, inst->condition, b->value) : std::nullopt;
+        const Test test = range ? *range : relationTest(a->type, inst->condition);
+        OperandList operands;
+        if (inst->op == Op::Compare) operands.add({result(inst)});
+        operands.add({use(test.swapsOperands ? b : a)});
+        if (!range) operands.add({use(test.swapsOperands ? a : b)});
+        for (const I64 number : std::span(test.immediates).first(test.immediateCount))
+            operands.add({immediate(number)});
+        if (inst->op == Op::Compare) emit(test.opcode, operands);
+        else emit(test.opcode + 1, operands.add({{Kind::Block}}));
+    }
+
     void selectTypeTest(const Inst* inst) {
         Type* type = complete(inst->operand);
         const bool isPlainClass = type->kind == TypeKind::Class && !isDelegate(type);
@@ -285,7 +326,8 @@ private:
             std::ranges::any_of(pieces, [](const ir::Piece& piece) { return piece.offset % sizeof(I64) != 0; });
         const std::span<bool> isFused = graph_.array<bool>(pieces.size());
         for (std::size_t i = pieces.size(); i-- > 0 && count < kMaxFusedPieces;) {
-            isFused[i] = pieces[i].size == 0 && (isOrdered || inst->op == Op::Return || !needsNoSlot(inst->inputs[i]));
+            isFused[i] = pieces[i].size == 0 &&
+                         (isOrdered || inst->op == Op::Return || block_->preheader || !needsNoSlot(inst->inputs[i]));
             if (isFused[i]) ++count;
             else if (isOrdered) break;
         }
@@ -352,11 +394,8 @@ private:
 
         switch (inst->op) {
         case Op::Compare:
-            return emit(compareOpcode(a->type, inst->condition, false, b->isConstant()),
-                        {result(inst), use(a), useOrImmediate(b)});
-        case Op::Branch:
-            return emit(compareOpcode(a->type, inst->condition, true, b->isConstant()),
-                        {use(a), useOrImmediate(b), {Kind::Block}});
+        case Op::Branch: return selectTest(inst);
+        case Op::GridPosition: return emit(Opcode::GridPosition, {result(inst), use(a), use(b), use(inst->inputs[2])});
         case Op::Switch:
             return emit(Opcode::Switch, {use(a), immediate(static_cast<I64>(inst->block->successors.size() - 1))});
         case Op::ElementAddress: return selectElementAddress(inst);
@@ -393,6 +432,10 @@ private:
         case Op::CountLoop:
             return emit(Opcode::CountLoop,
                         {immediate(domain_.options.hotTurns), immediate(inst->site.ilOffset), immediate(I64{0})});
+        case Op::CountBlock: return emit(Opcode::CountBlock, {immediate(inst->value)});
+        case Op::Transfer:
+            return emit(Opcode::Transfer,
+                        {inLocal(a), immediate(inst->site.ilOffset), immediate(inst->value), immediate(I64{0})});
         case Op::Profile: return emit(Opcode::Profile, {use(a), immediate(inst->profile)});
         case Op::Throw: return emit(inst->value == 0 ? Opcode::Throw : Opcode::Rethrow, {use(a)});
         case Op::ResumeUnwind: return emit(Opcode::ResumeUnwind, {immediate(inst->region->id)});
@@ -408,6 +451,8 @@ private:
     ir::Graph& graph_;
     Program program_;
     std::vector<bool> isNeeded_;
+    std::unordered_map<const ir::Block*, std::vector<Hoisted>> hoisted_; ///< By preheader.
+    const ir::Block* block_ = nullptr;
     std::span<Inst*> body_; ///< Of the current block; an absorbed check becomes null.
     std::size_t position_ = 0;
     ir::Site site_;

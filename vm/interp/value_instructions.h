@@ -3,6 +3,8 @@
 
 #include "vm/interp/machine.h"
 
+#include <concepts>
+
 namespace codicil::vm::interp {
 
 template <class Op, template <class> class Source>
@@ -24,23 +26,60 @@ struct Unary {
     }
 };
 
-template <Condition kCondition, class T, template <class> class Source>
-struct Compare {
-    CODICIL_INLINE static Step run(Machine&, Out<I32> result, In<T> a, Source<T> b) {
-        return result.set(holds<T>(kCondition, a, b));
+/// Each can be negated by changing its immediates.
+namespace predicate {
+
+template <Condition kCondition, class T>
+struct Relation {
+    using Parts = mode::Operands<In<T>, In<T>, Imm<bool>>;
+    CODICIL_INLINE static bool test(T a, T b, bool expected) { return holds<T>(kCondition, a, b) == expected; }
+};
+template <class T>
+using Below = Relation<Condition::LtUn, T>;
+template <class T>
+using AtMost = Relation<Condition::Le, T>;
+
+/// Any comparison with a constant. The range of an integer may wrap round.
+template <class T>
+struct InRange {
+    using Unsigned = std::make_unsigned_t<T>;
+    using Parts = mode::Operands<In<T>, Imm<T>, Imm<T>>;
+    CODICIL_INLINE static bool test(T value, T first, T span) {
+        return Unsigned(Unsigned(value) - Unsigned(first)) <= Unsigned(span);
     }
 };
 
-template <Condition kCondition, class T, template <class> class Source>
-struct Branch {
-    CODICIL_INLINE static Step run(Machine& machine, In<T> a, Source<T> b, Target target) {
-        return holds<T>(kCondition, a, b) ? machine.jump(target) : kNext;
+template <std::floating_point T>
+struct InRange<T> {
+    using Parts = mode::Operands<In<T>, Imm<T>, Imm<T>, Imm<bool>>;
+    CODICIL_INLINE static bool test(T value, T first, T last, bool expected) {
+        return bool((value >= first) & (value <= last)) == expected;
+    }
+};
+
+} // namespace predicate
+
+template <class Predicate, class = typename Predicate::Parts>
+struct Compare;
+template <class Predicate, class... Parts>
+struct Compare<Predicate, mode::Operands<Parts...>> {
+    CODICIL_INLINE static Step run(Machine&, Out<I32> result, Parts... parts) {
+        return result.set(Predicate::test(parts...));
+    }
+};
+
+template <class Predicate, class = typename Predicate::Parts>
+struct Branch;
+template <class Predicate, class... Parts>
+struct Branch<Predicate, mode::Operands<Parts...>> {
+    CODICIL_INLINE static Step run(Machine& machine, Parts... parts, Target target) {
+        return Predicate::test(parts...) ? machine.jump(target) : kNext;
     }
 };
 
 template <class T>
 struct Constant {
-    CODICIL_INLINE static Step run(Machine&, Out<T> result, Imm<T> value) { return result.set(value); }
+    CODICIL_INLINE static Step run(Machine&, Out<Bits<T>> result, Imm<Bits<T>> value) { return result.set(value); }
 };
 
 struct Move {

@@ -40,6 +40,7 @@ inline constexpr std::uint32_t kSlotSize = 16;
     X(StoreReference, kWrites)           /* array, index, stored: with all three checks of stelem.ref */               \
     X(CheckNull,      kFaults)           /* address */                                                                 \
     X(CheckRange,     kFaults)           /* index, length: compared unsigned */                                        \
+    X(GridPosition,   kFaults)           /* a two-dimensional array, row, column: checks all three, gives an index */ \
     X(Cast,           kFaults)           /* object; operand. Gives the object. */                                      \
     X(CheckUnbox,     kFaults)           /* object; operand */                                                         \
     X(CheckArrayType, kFaults)           /* array; operand: its exact type, for ldelema */                             \
@@ -49,6 +50,7 @@ inline constexpr std::uint32_t kSlotSize = 16;
     X(Call,           kWrites)           /* one input for each of call->pieces, then an indirect call's Method */      \
     X(CountCall,      kKept)             /* In cold code: replaces it once the method is hot. */                       \
     X(CountLoop,      kKept)             /* Likewise, for the loop that starts at its site. */                         \
+    X(CountBlock,     kKept)             /* value: the address of a 16-bit counter */ \
     X(Profile,        kKept)             /* a Type or a Method; profile */                                             \
     X(Jump,           kKept)                                                                                           \
     X(Branch,         kKept)             /* a, b; condition. The first successor is taken when it holds. */            \
@@ -56,6 +58,7 @@ inline constexpr std::uint32_t kSlotSize = 16;
     X(Return,         kKept)             /* nothing, a scalar, or one input for each of call->pieces */                \
     X(Throw,          kKept)             /* exception; value is 1 for a rethrow, which keeps the trace */              \
     X(ResumeUnwind,   kKept)             /* region: the one whose finally or fault has ended */                        \
+    X(Transfer,       kKept)             /* variables; goes on in other code at the loop of its site. value: a Tier */ \
     X(Fail,           kKept)             /* failure: why the code from here on could not be translated */              \
     X(Unreachable,    kKept)
 
@@ -157,6 +160,7 @@ struct CallInfo {
     std::span<const Piece> pieces; ///< Ascending.
     std::uint32_t argumentsSize = 0;
     Local* resultBuffer = nullptr;
+    bool writesNothing = false; ///< No memory that the caller has read can change.
 };
 
 /// The commonest receiver types, or delegate methods, at one call site.
@@ -180,6 +184,8 @@ struct Known {
 
 /// Accesses with different, non-null aliases touch different memory: each class field and static has its own.
 using Alias = const void*;
+/// All array elements share one.
+inline constexpr Alias kElementAlias = &kSlotSize;
 
 struct Inst {
     Op op;
@@ -214,6 +220,9 @@ struct Inst {
     }
     /// Whether it must run even if its result is not used.
     [[nodiscard]] bool hasEffect() const;
+    [[nodiscard]] bool writesMemory() const {
+        return (infoOf(op).traits & kWrites) != 0 && !(op == Op::Call && call->writesNothing);
+    }
 };
 
 inline Inst* resolved(Inst* inst) {
@@ -228,6 +237,8 @@ struct Block {
     std::uint32_t id = 0;
     bool isRoot = false;
     bool isCold = false;
+    float weight = 1;           ///< About how often it runs for each time that the code is entered.
+    Block* preheader = nullptr; ///< Set last: a dominator outside its loops that runs less often, if there is one.
     Region* region = nullptr;
     std::pmr::vector<Inst*> phis;
     std::pmr::vector<Inst*> body;

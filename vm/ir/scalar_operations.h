@@ -66,6 +66,19 @@ constexpr Integer saturate(F64 value) {
     return value < 0 ? std::numeric_limits<Integer>::min() : std::numeric_limits<Integer>::max();
 }
 
+/// As in IEEE 754-2019: a NaN wins, and negative zero is the smaller zero.
+template <class F>
+constexpr F minimum(F a, F b) {
+    if (a != b) return a < b || std::isnan(a) ? a : b;
+    return std::signbit(a) ? a : b;
+}
+
+template <class F>
+constexpr F maximum(F a, F b) {
+    if (a != b) return b < a || std::isnan(a) ? a : b;
+    return std::signbit(b) ? a : b;
+}
+
 enum OperationTrait : std::uint8_t {
     kPure = 0,
     kCommutes = 1,
@@ -88,6 +101,8 @@ enum OperationTrait : std::uint8_t {
     X(Shl##I,        U, U, U32, kPure,     Fault::None,            a << b % (8 * sizeof(a)))   \
     X(Shr##I,        I, I, U32, kPure,     Fault::None,            a >> b % (8 * sizeof(a)))   \
     X(Shr##U,        U, U, U32, kPure,     Fault::None,            a >> b % (8 * sizeof(a)))   \
+    X(Min##I,        I, I, I,   kCommutes, Fault::None,            a < b ? a : b)              \
+    X(Max##I,        I, I, I,   kCommutes, Fault::None,            a < b ? b : a)              \
     X(RotateLeft##I, U, U, I32, kPure,     Fault::None,            std::rotl(a, b & 63))       \
     X(Div##I,        I, I, I,   kFaults,   divisionFault(a, b),    a / b)                      \
     X(Div##U,        U, U, U,   kFaults,   divisionFault(a, b),    a / b)                      \
@@ -105,6 +120,8 @@ enum OperationTrait : std::uint8_t {
     X(Sub##F, F, F, F, kPure,     Fault::None, a - b)              \
     X(Mul##F, F, F, F, kCommutes, Fault::None, a * b)              \
     X(Div##F, F, F, F, kPure,     Fault::None, a / b)              \
+    X(Min##F, F, F, F, kPure,     Fault::None, minimum(a, b))      \
+    X(Max##F, F, F, F, kPure,     Fault::None, maximum(a, b))      \
     X(Rem##F, F, F, F, kPure,     Fault::None, std::fmod(a, b))
 
 #define CODICIL_BINARY_OPERATIONS(X)                                                                        \

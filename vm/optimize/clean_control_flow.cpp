@@ -63,6 +63,7 @@ void absorbSuccessors(Block* block) {
         block->end = std::exchange(next->end, nullptr);
         block->end->block = block;
         block->isCold |= next->isCold;
+        block->weight = std::min(block->weight, next->weight);
         block->successors = next->successors;
         for (Block* successor : block->successors) std::ranges::replace(successor->predecessors, next, block);
     }
@@ -89,18 +90,6 @@ void cleanControlFlow(Graph& graph) {
     for (Block* block : graph.blocks)
         if (block->end) absorbSuccessors(block);
     std::erase_if(graph.blocks, [](const Block* block) { return !block->end; });
-}
-
-void sinkColdBlocks(Graph& graph) {
-    const std::vector<Block*> order = reversePostorder(graph);
-    for (auto position = order.rbegin(); position != order.rend(); ++position) {
-        Block* block = *position;
-        block->isCold |= block->end->op != Op::Return && std::ranges::all_of(block->successors, &Block::isCold);
-    }
-    for (Block* block : order)
-        block->isCold |= !block->isRoot && std::ranges::all_of(block->predecessors, &Block::isCold);
-    std::stable_partition(graph.blocks.begin() + 1, graph.blocks.end(),
-                          [](const Block* block) { return !block->isCold; });
 }
 
 } // namespace codicil::vm::ir

@@ -4,9 +4,9 @@
 
 namespace codicil::vm {
 
-void optimize(ir::Graph& graph) {
+void optimize(ir::Graph& graph, Tier tier) {
     // Promoting a pointer to a local reveals accesses to that local, so each round can open up another.
-    constexpr int kMaxRounds = 6;
+    const int maxRounds = tier == Tier::Hot ? 6 : 1;
 
     linkPredecessors(graph);
     cleanControlFlow(graph);
@@ -16,12 +16,17 @@ void optimize(ir::Graph& graph) {
         bool changed = removeRedundancy(graph);
         if (changed) cleanControlFlow(graph);
         removeDeadCode(graph);
-        if (round == kMaxRounds) break;
+        if (round == maxRounds) break;
+        changed |= threadJumps(graph);
+        if (changed) cleanControlFlow(graph);
         changed |= localizeAllocations(graph);
         changed |= promoteLocals(graph);
         if (!changed) break;
     }
-    sinkColdBlocks(graph);
+    if (tier == Tier::Cold) return;
+    markColdBlocks(graph);
+    hoistInvariants(graph);
+    orderBlocks(graph);
 }
 
 } // namespace codicil::vm

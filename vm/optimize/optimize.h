@@ -1,10 +1,10 @@
 #pragma once
 
-#include "vm/ir/graph.h"
+#include "vm/translate/translate.h"
 
 namespace codicil::vm {
 
-/// Takes the translator's output to the form that the back ends consume. No pass changes a floating-point result.
-void optimize(ir::Graph& graph);
+/// Takes the translator's graph, and leaves one that a back end can consume. Cold code gets only the cheap passes.
+void optimize(ir::Graph& graph, Tier tier);
 
 } // namespace codicil::vm

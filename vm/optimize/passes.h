@@ -11,8 +11,18 @@ void linkPredecessors(Graph& graph);
 /// Drops unreachable blocks and trivial phis, skips empty blocks, and joins straight-line ones.
 void cleanControlFlow(Graph& graph);
 
-/// Marks the blocks that lead only to a throw or come only from a handler, and moves them to the end.
-void sinkColdBlocks(Graph& graph);
+/// Marks the blocks that lead only to a throw or come only from a handler.
+void markColdBlocks(Graph& graph);
+
+/// Puts the blocks in the order of the final code.
+void orderBlocks(Graph& graph);
+
+/// Copies a branch on a phi, such as an inlined method's result, into the blocks that decide the phi. Returns whether
+/// there were any.
+bool threadJumps(Graph& graph);
+
+/// Moves what no turn of a loop changes out of it, and sets each block's `preheader`.
+void hoistInvariants(Graph& graph);
 
 /// Turns each scalar of each local whose address does not escape into SSA values. Returns whether there were any.
 bool promoteLocals(Graph& graph);

@@ -1,8 +1,10 @@
 #include "vm/ir/control_flow.h"
 #include "vm/ir/fold.h"
+#include "vm/optimize/memory_effects.h"
 #include "vm/optimize/passes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace codicil::vm::ir {
 namespace {
@@ -25,7 +27,9 @@ struct Expression {
 
     static Expression of(const Inst* inst) {
         const auto input = [&](std::size_t i) { return i < inst->inputs.size() ? inst->inputs[i] : nullptr; };
-        return {inst->op, inst->condition, input(0), input(1), inst->operand, inst->scale, inst->value};
+        return {
+            inst->op,    inst->condition, input(0), input(1), input(2) ? static_cast<void*>(input(2)) : inst->operand,
+            inst->scale, inst->value};
     }
 
     [[nodiscard]] std::size_t hash() const {
@@ -35,36 +39,11 @@ struct Expression {
     }
 };
 
-/// A place in memory whose value is known.
-struct Cell {
-    const void* base; ///< A Local, or an instruction that gives an address.
-    bool isLocal;
-    I64 offset;
-    Storage storage;
-    Alias alias;
-    Inst* value;
-
-    static Cell of(const Inst* access, Inst* value) {
-        const Inst* address = access->inputs[0];
-        if (address->op != Op::LocalAddress)
-            return {address, false, access->value, access->storage, access->alias, value};
-        return {address->local, true, address->value + access->value, access->storage, nullptr, value};
-    }
-
-    [[nodiscard]] bool mayOverlap(const Cell& other) const {
-        if (base == other.base)
-            return offset < other.offset + sizeOf(other.storage) && other.offset < offset + sizeOf(storage);
-        // Only the heap has aliases.
-        if (isLocal || other.isLocal) return isLocal != other.isLocal && !alias && !other.alias;
-        return !alias || !other.alias || alias == other.alias;
-    }
-};
-
 class RedundancyRemover {
 public:
     explicit RedundancyRemover(Graph& graph)
-        : graph_(graph), dominators_(graph), buckets_(std::bit_ceil(graph.instCount() / 2 + 1), kNoEntry),
-          cellsAtEnd_(graph.blockCount()) {}
+        : graph_(graph), dominators_(graph), loops_(graph, dominators_), loopWrites_(graph, loops_),
+          buckets_(std::bit_ceil(graph.instCount() / 2 + 1), kNoEntry), cellsAtEnd_(graph.blockCount()) {}
 
     bool run() {
         bool removedEdge = false;
@@ -114,12 +93,28 @@ private:
         if (condition == Condition::GtUn) remember({Op::CheckRange, Condition::Eq, b, a}, a);
     }
 
+    /// Keeps what all ways in agree on, and no turn of a loop that starts here can change. A predecessor that has not
+    /// been visited knows nothing.
+    void inheritCells(const Block* block) {
+        cells_.clear();
+        const Loop* loop = loops_.of(block) && loops_.of(block)->header == block ? loops_.of(block) : nullptr;
+        bool isFirst = true;
+        for (const Block* predecessor : block->predecessors) {
+            if (loop && dominators_.dominates(block, predecessor)) continue;
+            const std::vector<Cell>& theirs = cellsAtEnd_[predecessor->id];
+            if (std::exchange(isFirst, false)) cells_ = theirs;
+            else
+                std::erase_if(cells_,
+                              [&](const Cell& cell) { return std::ranges::find(theirs, cell) == theirs.end(); });
+        }
+        if (loop) std::erase_if(cells_, [&](const Cell& cell) { return loopWrites_.mayChange(loop, cell); });
+    }
+
     void enter(Block* block) {
         block_ = block;
-        cells_.clear();
+        inheritCells(block);
         const Block* dominator = dominators_.parent(block);
         if (block->predecessors.size() != 1 || block->predecessors[0] != dominator) return;
-        cells_ = cellsAtEnd_[dominator->id];
         const Inst* branch = dominator->end;
         if (branch->op != Op::Branch) return;
         Inst* a = branch->inputs[0];
@@ -148,7 +143,9 @@ private:
             const Cell stored = Cell::of(inst, inst->inputs[1]);
             std::erase_if(cells_, [&](const Cell& cell) { return cell.mayOverlap(stored); });
             if (stored.storage >= Storage::I32) addCell(stored);
-        } else {
+        } else if (inst->op == Op::StoreReference) {
+            std::erase_if(cells_, [](const Cell& cell) { return !cell.alias || cell.alias == kElementAlias; });
+        } else if (inst->writesMemory()) {
             cells_.clear();
         }
         return inst;
@@ -198,6 +195,8 @@ private:
 
     Graph& graph_;
     const Dominators dominators_;
+    const Loops loops_;
+    const LoopWrites loopWrites_;
     Block* block_ = nullptr;
     std::vector<std::uint32_t> buckets_;
     std::vector<Entry> entries_;

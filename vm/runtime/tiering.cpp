@@ -9,7 +9,7 @@ const Code* compile(Domain& domain, const TranslationRequest& request) {
     checkNativeStack();
     ir::Graph graph;
     translate(graph, *domain.environment, request);
-    optimize(graph);
+    optimize(graph, request.tier);
     return domain.backend.generate(domain, graph, request);
 }
 

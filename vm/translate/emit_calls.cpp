@@ -85,7 +85,8 @@ Inst* Emitter::appendNative(const NativeTarget& target, Method* method, std::spa
     Pieces pieces;
     for (auto i = static_cast<std::uint32_t>(slots.size()); i-- > 0;) pieces.add(slots[i], i * ir::kSlotSize);
     const auto size = static_cast<std::uint32_t>(std::max<std::size_t>(slots.size(), 1) * ir::kSlotSize);
-    return append(makeCall(Op::Call, pieces, {target.kind, method, target.function, {}, size, nullptr}, type));
+    return append(makeCall(Op::Call, pieces,
+                           {target.kind, method, target.function, {}, size, nullptr, target.writesNothing}, type));
 }
 
 Value Emitter::callNative(const NativeTarget& target, Method* method, std::span<const Value> arguments,

@@ -11,11 +11,6 @@ namespace codicil::vm {
 using ir::Inst;
 using ir::Op;
 
-ir::Alias elementAlias() {
-    static constexpr char kMarker = 0;
-    return &kMarker;
-}
-
 Inst* declareAs(Inst* value, Type* type) {
     // The receiver of SZArrayHelper's methods is really an array.
     if (type->isReference() && (type->kind != TypeKind::Class || simpleNameOf(type) != "SZArrayHelper"))
@@ -35,6 +30,7 @@ void Emitter::invalid(std::string_view problem) const {
 void Emitter::start(ir::Block* next) {
     block = next;
     block->region = region;
+    block->weight = weight;
     layout->push_back(block);
 }
 

@@ -39,6 +39,7 @@ public:
     const TranslationRequest& request;
     std::vector<ir::Block*>* layout; ///< Where started blocks are listed.
     ir::Region* region = nullptr;
+    float weight = 1; ///< Of the blocks that are started.
 
     [[noreturn]] void invalid(std::string_view problem) const;
 
@@ -101,8 +102,5 @@ private:
 
 /// Marks a freshly made value with what its declared type tells.
 ir::Inst* declareAs(ir::Inst* value, Type* type);
-
-/// All array elements share one alias.
-ir::Alias elementAlias();
 
 } // namespace codicil::vm

@@ -30,6 +30,7 @@ struct NativeTarget {
     const void* function = nullptr; ///< Null if there is none.
     /// It takes a result buffer last, and returns whether it did the job; if not, the method's own IL does.
     bool isShortcut = false;
+    bool writesNothing = false;       ///< It changes no memory that a script can read.
     std::optional<I64> constant = {}; ///< Instead of a function: the method does nothing but return this.
 
     [[nodiscard]] bool exists() const { return function || constant; }

@@ -16,11 +16,6 @@ bool takesToken(Il op) {
            op == Sizeof;
 }
 
-bool endsFlow(Il op) {
-    return op == Br || op == Leave || op == Ret || op == Throw || op == Rethrow || op == Endfinally ||
-           op == Endfilter || op == Jmp;
-}
-
 class Scanner {
 public:
     explicit Scanner(IlBody& body) : body_(body), loopDeltas_(body.code.size() + 2) {}
@@ -46,6 +41,7 @@ private:
     }
 
     void addEdge(std::uint32_t from, std::int64_t to) {
+        body_.hasBranch = true;
         startBlock(to);
         enter(static_cast<std::uint32_t>(to));
         if (to > from) return;
@@ -118,6 +114,11 @@ private:
 };
 
 } // namespace
+
+bool endsFlow(Il op) {
+    return op == Br || op == Leave || op == Ret || op == Throw || op == Rethrow || op == Endfinally ||
+           op == Endfilter || op == Jmp;
+}
 
 IlInstruction IlBody::decode(std::uint32_t offset) const {
     ByteReader reader(code, file);

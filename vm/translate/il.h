@@ -31,6 +31,9 @@ constexpr std::size_t distanceFrom(Il first, Il op) {
     return static_cast<std::size_t>(op) - static_cast<std::size_t>(first);
 }
 
+/// Whether control never passes on to the next instruction.
+bool endsFlow(Il op);
+
 /// One instruction. Short and implicit forms are decoded as their general ones, and branch targets are absolute.
 struct IlInstruction {
     Il op;
@@ -62,6 +65,7 @@ struct IlBody {
     std::span<const std::uint8_t> localUses; ///< Both end at the last variable that has a Use.
     bool zeroesLocals;
     bool returns;
+    bool hasBranch;
     bool hasLoop;
     bool hasLocalloc;
 

@@ -21,8 +21,13 @@ namespace {
 // Sizes of callees, in bytes of IL.
 constexpr std::size_t kTinyCallee = 16;
 constexpr std::size_t kSmallCallee = 100;
-constexpr std::size_t kCalleeWorthMore = 220; // In a loop, or given a struct that could then stay out of memory.
+constexpr std::size_t kUsualCallee = 200; // On the usual path, or given a struct that could then stay out of memory.
+constexpr std::size_t kCalleeInLoop = 420;
 constexpr std::size_t kAggressiveCallee = 1200;
+
+// Weights of call sites.
+constexpr float kUsualWeight = 0.6F;
+constexpr float kLoopWeight = 2;
 
 // Sizes of the graph, in instructions, past which only tiny callees, and then none, are inlined.
 constexpr std::uint32_t kInlineBudget = 5000;
@@ -30,7 +35,7 @@ constexpr std::uint32_t kTinyInlineBudget = 20000;
 constexpr std::uint32_t kMaxInlineDepth = 20;
 
 // A receiver gets a guard of its own if it made at least this share of the calls.
-constexpr std::uint32_t kMinGuardedPercent = 20;
+constexpr std::uint32_t kMinGuardedPercent = 12;
 
 std::vector<Value> withReceiver(Value receiver, std::span<const Value> rest) {
     std::vector<Value> arguments{receiver};
@@ -82,8 +87,10 @@ void Importer::importCall(const IlInstruction& instruction) {
         return throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(constraint), graph_.pointer(method)});
 
     Exits exits;
+    const float weight = emitter_.weight;
     if (isVirtual) callVirtual(target, arguments, exits);
     else callDirect(target, arguments, exits);
+    emitter_.weight = weight;
     continueAfter(exits);
 }
 
@@ -115,18 +122,23 @@ void Importer::speculate(Inst* key, const Expand& expand) {
     }
     const ir::SiteProfile* found = findProfile(facts, emitter_.site.ilOffset);
     if (!found || key->isConstant()) return;
+    const float weight = emitter_.weight;
     for (ir::SiteProfile profile = *found;;) {
         std::uint32_t* best = std::ranges::max_element(profile.counts);
         if (*best == 0 || std::uint64_t{*best} * 100 < std::uint64_t{profile.total} * kMinGuardedPercent) return;
-        *best = 0;
+        const float share = weight * static_cast<float>(std::exchange(*best, 0)) / static_cast<float>(profile.total);
+        const float rest = std::max(emitter_.weight - share, 0.0F);
         void* expected = profile.keys[best - profile.counts];
         std::optional<Edge> otherwise;
         expand(expected, [&] {
             auto [matches, differs] = emitter_.branch(Condition::Eq, key, graph_.pointer(expected));
             otherwise = std::move(differs);
+            emitter_.weight = share;
             emitter_.resume(std::move(*matches));
         });
-        if (otherwise) emitter_.resume(std::move(*otherwise));
+        if (!otherwise) continue;
+        emitter_.weight = rest;
+        emitter_.resume(std::move(*otherwise));
     }
 }
 
@@ -294,9 +306,11 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
         std::ranges::any_of(arguments, [](const Value& value) { return value.inst->op == Op::LocalAddress; });
     // Cold code inlines nothing, so a callee that has no code has never run.
     const bool hasRun = callee->code != emitter_.types.unresolved()->code;
-    if (isThrowing_ || !(hasRun || isInLoop_ || takesStruct)) return false;
+    if (isRare_) return takesStruct && !body_->has(position_.offset, IlBody::kThrows) && size <= kSmallCallee;
+    if (!hasRun && !isInLoop_ && !takesStruct) return false;
     if ((callee->implFlags & flag::kImplAggressiveInlining) != 0) return size <= kAggressiveCallee;
-    return size <= (hasRun && (isInLoop_ || takesStruct) ? kCalleeWorthMore : kSmallCallee);
+    if (hasRun && emitter_.weight >= kLoopWeight) return size <= kCalleeInLoop;
+    return size <= (hasRun && (emitter_.weight >= kUsualWeight || takesStruct) ? kUsualCallee : kSmallCallee);
 }
 
 void Importer::importIndirectCall(Token token) {

@@ -145,8 +145,9 @@ bool Importer::importIndirect(Il op) {
 
 void Importer::importLocalloc() {
     Inst* size = emitter_.coerce(pop(), ValueType::I64, true);
-    // Hot code that takes over a cold frame would not know of the block.
-    const bool mayUseFrame = !isInLoop_ && (emitter_.request.tier == Tier::Hot || !body_->hasLoop);
+    // Code that takes the frame over would not know of the block.
+    const bool mayUseFrame =
+        !isInLoop_ && !emitter_.request.loopEntry && (emitter_.request.tier == Tier::Hot || !body_->hasLoop);
     if (!mayUseFrame || !size->isConstant() || size->value <= 0 || size->value > kMaxFrameAllocation)
         return push(emitter_.callHelper(Helper::StackAlloc, ValueType::I64, {size}));
     ir::Local* local = graph_.newLocal(static_cast<std::uint32_t>(size->value));

@@ -88,7 +88,7 @@ void Importer::importLoadElement(Type* type) {
     if (type->isReference() && declared && declared->isArray() && declared->element->isReference())
         type = declared->element;
     push(emitter_.loadValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0,
-                            elementAlias()));
+                            ir::kElementAlias));
 }
 
 void Importer::importStoreElement(Type* type) {
@@ -111,7 +111,7 @@ void Importer::importStoreElement(Type* type) {
         }
     }
     emitter_.storeValue(type, emitter_.elementOf(array, index, valueSizeOf(type), kArrayDataOffset), 0, value,
-                        elementAlias());
+                        ir::kElementAlias);
 }
 
 void Importer::importElementAddress(Type* type) {

@@ -39,7 +39,8 @@ void translate(ir::Graph& graph, Environment& environment, const TranslationRequ
 
 Importer::Importer(Emitter& emitter, Method* method, const Importer* caller)
     : emitter_(emitter), graph_(emitter.graph), method_(method), module_(*method->owner->module), caller_(caller),
-      frame_(static_cast<std::uint32_t>(graph_.frames.size())), depth_(caller ? caller->depth_ + 1 : 0) {
+      frame_(static_cast<std::uint32_t>(graph_.frames.size())), depth_(caller ? caller->depth_ + 1 : 0),
+      entryWeight_(emitter.weight) {
     graph_.frames.push_back({method, emitter.site});
     const Signature& signature = signatureOf(method);
     if (signature.hasThis) variables_.push_back({receiverTypeOf(method)});
@@ -53,7 +54,7 @@ void Importer::importMethod() {
         fail(FailureKind::BadImage, "{} is called without its generic arguments", nameOf(method_));
     emitter_.start(graph_.newBlock());
     emitter_.block->isRoot = true;
-    if (request.tier == Tier::Cold) emitter_.emit(Op::CountCall, ValueType::Void);
+    if (request.tier == Tier::Cold && !request.loopEntry) emitter_.emit(Op::CountCall, ValueType::Void);
     declareArguments();
 
     // A method that calls expand in place still needs code of its own, for delegates and virtual slots.
@@ -84,6 +85,7 @@ void Importer::importInlined(std::span<const Value> arguments, Exits& exits) {
     declareLocals();
     importBody(0);
     emitter_.site = callSite;
+    emitter_.weight = entryWeight_;
 }
 
 void Importer::declareArguments() {
@@ -156,6 +158,7 @@ void Importer::declareLocals() {
 }
 
 void Importer::importBody(std::uint32_t entryOffset) {
+    prepareCounts();
     if (!emitter_.request.loopEntry || caller_) {
         // The first type of a module is <Module>, whose constructor is the module's initializer.
         if (!module_.isFramework) emitter_.initialize(emitter_.types.definition(module_, 1));
@@ -186,18 +189,27 @@ void Importer::importBlock(Position position, IlBlock& block) {
     emitter_.layout = &block.layout;
     filter_ = filterAt(position.offset);
     isInLoop_ = body_->has(position.offset, IlBody::kInLoop) || (caller_ && caller_->isInLoop_);
-    isThrowing_ = body_->has(position.offset, IlBody::kThrows) || (caller_ && caller_->isThrowing_);
+    isRare_ = body_->has(position.offset, IlBody::kThrows) || hasNeverReached(position.offset) ||
+              (caller_ && caller_->isRare_);
+    emitter_.weight = weightAt(position.offset);
     startBlock(block);
+    if (body_->has(position.offset, IlBody::kLoopTarget) && importLoopHeader()) return;
+    count(position.offset);
 
     try {
         next_ = position.offset;
+        bool isCopyingTest = false;
         do {
             if (next_ == body_->code.size()) emitter_.invalid("control runs off its end");
             const IlInstruction instruction = body_->decode(next_);
             emitter_.site = {frame_, next_};
             next_ = instruction.next;
-            importInstruction(instruction);
-        } while (emitter_.block && !body_->has(next_, IlBody::kBlockStart));
+            // A loop is entered by a jump to its test. With a copy of the test here, the loop proper is sure to run
+            // once.
+            isCopyingTest = instruction.op == Il::Br && isLoopTest(static_cast<std::uint32_t>(instruction.operand));
+            if (isCopyingTest) next_ = static_cast<std::uint32_t>(instruction.operand);
+            else importInstruction(instruction);
+        } while (emitter_.block && (isCopyingTest || !body_->has(next_, IlBody::kBlockStart)));
         if (emitter_.block) branchTo(emitter_.jump(), next_);
     } catch (const Failure& failure) {
         // With an edge left open, the graph cannot be finished.
@@ -226,9 +238,6 @@ void Importer::startBlock(IlBlock& block) {
         known_.clear();
         for (std::size_t i = 0; i < block.stackSlots.size(); ++i)
             push(emitter_.reload(block.stackSlots[i], block.stackShape[i]));
-        if (emitter_.request.tier == Tier::Cold && body_->has(offset, IlBody::kLoopTarget) && stack_.empty() &&
-            !isInHandler(offset))
-            emitter_.emit(Op::CountLoop, ValueType::Void);
     }
     known_.resize(std::min(variables_.size(), kMaxTrackedVariables));
     block.edges = {};

@@ -83,6 +83,15 @@ private:
     /// The next instruction, if it is in the same block; else a Nop.
     [[nodiscard]] IlInstruction peek() const;
 
+    // import_tiers.cpp: what cold code counts, and what hot code makes of it.
+    void prepareCounts();
+    void count(std::uint32_t offset);
+    [[nodiscard]] float weightAt(std::uint32_t offset) const;
+    [[nodiscard]] bool hasNeverReached(std::uint32_t offset) const;
+    bool importLoopHeader();
+    void transferTo(Tier tier);
+    [[nodiscard]] bool isLoopTest(std::uint32_t offset) const;
+
     // import_regions.cpp: exception handling.
     template <class Test>
     const ExceptionClause* findClause(const Test& test) const;
@@ -149,7 +158,9 @@ private:
     const IlBody* body_ = nullptr;
     std::uint32_t frame_;
     std::uint32_t depth_;
-    Exits* exits_ = nullptr; ///< Null unless it is being inlined.
+    float entryWeight_;
+    std::span<std::uint16_t> counts_; ///< Empty if the method has not run.
+    Exits* exits_ = nullptr;          ///< Null unless it is being inlined.
 
     std::vector<Variable> variables_; ///< The arguments, then the locals.
     std::size_t argumentCount_ = 0;
@@ -165,7 +176,7 @@ private:
     std::vector<Value> stack_;
     std::vector<ir::Inst*> known_;
     bool isInLoop_ = false;
-    bool isThrowing_ = false;
+    bool isRare_ = false; ///< It throws, or has never run.
     const ExceptionClause* filter_ = nullptr;
     Type* constraint_ = nullptr; ///< From a `constrained.` prefix.
     bool isReadOnly_ = false;    ///< From a `readonly.` prefix.

@@ -210,6 +210,28 @@ Result absolute(Call call) {
                                                               : std::nullopt;
 }
 
+template <Op kOfI32, Op kOfI64, Op kOfF32, Op kOfF64>
+Result minimumOrMaximum(Call call) {
+    const auto apply = [&](Op op) {
+        const ValueType type = infoOf(op).result;
+        return call.emitter.binary(op, call.emitter.coerce(call.arguments[0], type),
+                                   call.emitter.coerce(call.arguments[1], type));
+    };
+    switch (parameter(call, 0)->elementType) {
+    case ElementType::I4: return apply(kOfI32);
+    case ElementType::I8: return apply(kOfI64);
+    case ElementType::R4: return apply(kOfF32);
+    case ElementType::R8: return apply(kOfF64);
+    default: return std::nullopt;
+    }
+}
+
+/// The library finds a hash bucket with two multiplications, which here cost more than one division.
+Result fastModulo(Call call) {
+    return call.emitter.binary(Op::RemU32, call.emitter.coerce(call.arguments[0], ValueType::I32),
+                               call.emitter.coerce(call.arguments[1], ValueType::I32));
+}
+
 Result log2(Call call) {
     Emitter& emitter = call.emitter;
     const bool is32 = storageOf(parameter(call, 0)) == Storage::I32;
@@ -271,7 +293,10 @@ constexpr Entry kType[] = {
     {"GetEnumUnderlyingType", enumUnderlyingType}};
 constexpr Entry kString[] = {{"get_Length", length}, {"get_Chars", stringElement}, {"FastAllocateString", allocateString}};
 constexpr Entry kSpan[] = {{"get_Item", spanElement}};
-constexpr Entry kMath[] = {{"Sqrt", unaryByWidth<Op::SqrtF32, Op::SqrtF64>}, {"Abs", absolute}, {"BigMul", bigMultiply}};
+constexpr Entry kMath[] = {{"Sqrt", unaryByWidth<Op::SqrtF32, Op::SqrtF64>}, {"Abs", absolute}, {"BigMul", bigMultiply},
+    {"Min", minimumOrMaximum<Op::MinI32, Op::MinI64, Op::MinF32, Op::MinF64>},
+    {"Max", minimumOrMaximum<Op::MaxI32, Op::MaxI64, Op::MaxF32, Op::MaxF64>}};
+constexpr Entry kHashHelpers[] = {{"FastMod", fastModulo}};
 constexpr Entry kBitOperations[] = {
     {"LeadingZeroCount", unaryByWidth<Op::LeadingZerosI32, Op::LeadingZerosI64>}, {"Log2", log2},
     {"TrailingZeroCount", unaryByWidth<Op::TrailingZerosI32, Op::TrailingZerosI64>},
@@ -299,7 +324,7 @@ constexpr struct {
     {{"System", "Math"}, kMath}, {{"System", "MathF"}, kMath}, {{"System", "Single"}, kFloat},
     {{"System", "Double"}, kFloat}, {{"System", "Buffer"}, kBuffer}, {{"System", "SpanHelpers"}, kSpanHelpers},
     {{"System.Threading", "Volatile"}, kBarriers}, {{"System.Threading", "Interlocked"}, kBarriers},
-    {{"System.Threading", "Thread"}, kBarriers},
+    {{"System.Threading", "Thread"}, kBarriers}, {{"System.Collections", "HashHelpers"}, kHashHelpers},
 };
 // clang-format on
 
@@ -307,7 +332,7 @@ constexpr struct {
 
 Intrinsic findIntrinsic(const Method* method) {
     const Type* owner = method->owner;
-    if (owner->module != &typesOf(owner).coreLibrary()) return nullptr;
+    if (!owner->module->isFramework) return nullptr;
     // With no SIMD hardware to see, the library takes its scalar paths, and its vector types are never loaded.
     if (method->name == "get_IsHardwareAccelerated" ||
         (method->name == "get_IsSupported" && owner->arguments.empty() &&
@@ -327,15 +352,20 @@ Result arrayIntrinsic(Call call) {
     Type* type = complete(call.method->owner);
     const MethodKind kind = call.method->kind;
     if (kind == MethodKind::ArrayConstructor) return std::nullopt;
-    Inst* array = checkedAddress(call, 0);
+    const auto indexAt = [&](std::size_t dimension) {
+        return emitter.coerce(call.arguments[dimension + 1], ValueType::I32);
+    };
+    const bool isGrid = type->rank == 2;
+    Inst* array = isGrid ? word(call, 0) : checkedAddress(call, 0);
 
-    Inst* position = emitter.graph.int32(0);
-    for (std::uint32_t dimension = 0; dimension < type->rank; ++dimension) {
+    Inst* position = isGrid ? emitter.emit(Op::GridPosition, ValueType::I32, {array, indexAt(0), indexAt(1)})
+                            : emitter.graph.int32(0);
+    for (std::uint32_t dimension = 0; !isGrid && dimension < type->rank; ++dimension) {
         // The bounds never change, so they get an alias that nothing stores to.
         const auto bound = [&](std::uint32_t index) {
             return emitter.load(Storage::I32, array, kArrayDataOffset + 4 * index, type);
         };
-        Inst* index = emitter.coerce(call.arguments[dimension + 1], ValueType::I32);
+        Inst* index = indexAt(dimension);
         const bool hasBounds = type->kind == TypeKind::MdArray;
         if (hasBounds) index = emitter.binary(Op::SubI32, index, bound(type->rank + dimension));
         Inst* count = hasBounds ? bound(dimension) : emitter.lengthOf(array);
@@ -344,14 +374,14 @@ Result arrayIntrinsic(Call call) {
     }
 
     Inst* address = emitter.elementAddress(array, position, type->elementSize, type->baseSize);
-    if (kind == MethodKind::ArrayGet) return emitter.loadValue(type->element, address, 0, elementAlias());
+    if (kind == MethodKind::ArrayGet) return emitter.loadValue(type->element, address, 0, ir::kElementAlias);
     const bool isCovariant = type->element->isReference() && !hasNoSubtypes(type->element);
     if (kind == MethodKind::ArrayAddress) {
         if (isCovariant) emitter.emit(Op::CheckArrayType, ValueType::Void, {array}, type);
         return address;
     }
     if (isCovariant) emitter.callHelper(Helper::CheckArrayStore, ValueType::Void, {array, word(call, type->rank + 1)});
-    emitter.storeValue(type->element, address, 0, call.arguments.back(), elementAlias());
+    emitter.storeValue(type->element, address, 0, call.arguments.back(), ir::kElementAlias);
     return Value();
 }
 

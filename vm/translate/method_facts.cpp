@@ -16,6 +16,7 @@ MethodFacts& factsOf(Method* method, Environment& environment) {
     } else if (Method* definition = uninstantiated(method); definition != method) {
         facts = factsOf(definition, environment);
         facts.profiles = nullptr;
+        facts.blockCounts = {};
         if (module.isFramework && !method->arguments.empty())
             if (const NativeTarget own = environment.nativeFor(method); own.exists()) facts.native = own;
     } else {

@@ -17,6 +17,8 @@ struct MethodFacts {
     std::uint32_t bodyAddress; ///< Zero if it has no IL.
     const IlBody* body;        ///< Use bodyOf().
     ProfileNode* profiles;
+    /// How often cold code has reached each IL offset that starts a block; the last counts its calls.
+    std::span<std::uint16_t> blockCounts;
 };
 
 MethodFacts& factsOf(Method* method, Environment& environment);

@@ -14,7 +14,7 @@ enum class Tier : std::uint8_t {
 struct TranslationRequest {
     Method* method;
     Tier tier;
-    /// Set to make code that takes over a cold frame at the loop that starts at this IL offset.
+    /// Set to make code that takes over a running frame at the loop that starts at this IL offset.
     std::optional<std::uint32_t> loopEntry;
 };
 

@@ -1,0 +1,4 @@
+codicil_executable(codicil_dispatch_profile dispatch_profile.cpp choose_fusions.cpp)
+set_target_properties(codicil_dispatch_profile PROPERTIES EXCLUDE_FROM_ALL ON)
+target_link_libraries(codicil_dispatch_profile PRIVATE codicil_vm)
+target_compile_definitions(codicil_dispatch_profile PRIVATE CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}")
