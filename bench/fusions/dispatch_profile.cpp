@@ -44,11 +44,15 @@ public:
     [[nodiscard]] const std::byte* exit() const override { return interpreter().exit(); }
 
 private:
-    static void count(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
+    // Out of line, so that `count` keeps nothing on the stack and ends in a jump.
+    [[gnu::noinline]] static Handler record(const std::byte* ip) {
         const std::size_t index = indexes[ip];
         if (std::exchange(previous, index) + 1 == index) ++profile[index - 1].passes;
         ++profile[index].count;
-        infoOf(profile[index].opcode).handler(ip, frame, domain, countdown);
+        return infoOf(profile[index].opcode).handler;
+    }
+    static void count(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
+        record(ip)(ip, frame, domain, countdown);
     }
 
     static inline std::unordered_map<const std::byte*, std::size_t> indexes;

@@ -36,7 +36,8 @@ float chanceOfPassing(const FusionInput& input) {
 Opcode representativeOf(Opcode opcode) {
     using enum Opcode;
     if (opcode >= ConstantI32 && opcode <= ConstantF64) return ConstantI64;
-    if (opcode < LoadFrameI8 || opcode >= LoadChar) return opcode;
+    if (opcode == LoadFrameI64 || opcode == LoadFrameF64 || opcode == StoreFrameI64 || opcode == StoreFrameF64) return Move;
+ if (opcode < LoadFrameI8 || opcode >= LoadChar) return opcode;
     const Opcode inFrame = LoadFrameI8 + (opcode - LoadFrameI8) % (LoadFieldI8 - LoadFrameI8);
     const bool isOfFloat =
         inFrame == LoadFrameF32 || inFrame == LoadFrameF64 || inFrame == StoreFrameF32 || inFrame == StoreFrameF64;

@@ -306,7 +306,7 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
         std::ranges::any_of(arguments, [](const Value& value) { return value.inst->op == Op::LocalAddress; });
     // Cold code inlines nothing, so a callee that has no code has never run.
     const bool hasRun = callee->code != emitter_.types.unresolved()->code;
-    if (isRare_) return takesStruct && !body_->has(position_.offset, IlBody::kThrows) && size <= kSmallCallee;
+    if (isRare_) return takesStruct && !body_->has(position_.offset, IlBody::kThrows) && size <= kUsualCallee;
     if (!hasRun && !isInLoop_ && !takesStruct) return false;
     if ((callee->implFlags & flag::kImplAggressiveInlining) != 0) return size <= kAggressiveCallee;
     if (hasRun && emitter_.weight >= kLoopWeight) return size <= kCalleeInLoop;

@@ -59,7 +59,10 @@ void Importer::importField(Il op, Field* field) {
     Inst* address = holder.structType && op == Il::Ldfld ? emitter_.consume(holder, field->owner)
                                                          : emitter_.coerce(holder, ValueType::I64);
     if (!holder.structType) emitter_.checkNull(address);
-    if (op == Il::Ldflda) push(emitter_.offset(address, field->offset));
+    if (op == Il::Ldflda) {
+        push(emitter_.offset(address, field->offset));
+        if (Inst* sum = stack_.back().inst; sum->op == Op::AddI64 && sum != address) sum->known.isNonNull = true;
+    }
     else if (op == Il::Ldfld) push(emitter_.loadValue(typeOf(field), address, field->offset, aliasOf(field)));
     else emitter_.storeValue(typeOf(field), address, field->offset, stored, aliasOf(field));
 }
