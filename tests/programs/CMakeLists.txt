@@ -1,5 +1,5 @@
 # Runs whole C# programs through the codicil command. A new .cs file in this folder, or a .cs and .expected pair in
-# tests/cases, becomes a test with no further step.
+# tests/cases, becomes a test with no further step. NAME.input, if there is one, is the stdin of NAME.cs.
 set(assemblies "")
 
 # add_program_test(NAME assembly check_program-option...)
@@ -9,28 +9,48 @@ function(add_program_test name assembly)
             "${CMAKE_CURRENT_BINARY_DIR}/${assembly}" ${ARGN})
 endfunction()
 
+# add_source_tests(group source [RELEASE_ONLY] [COMPILE codicil_compile_csharp-option...] [CHECK check_program-option...])
 # Roslyn emits quite different IL with its optimiser off, so a program is tested both ways.
-function(add_release_and_debug_tests group source)
-    cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "COMPILE;CHECK")
+function(add_source_tests group source)
+    cmake_parse_arguments(PARSE_ARGV 2 arg "RELEASE_ONLY" "" "COMPILE;CHECK")
     cmake_path(GET source STEM name)
+    set(modes release)
     codicil_compile_csharp(OUTPUT ${group}/release/${name}.dll SOURCES "${source}" ${arg_COMPILE})
-    codicil_compile_csharp(OUTPUT ${group}/debug/${name}.dll SOURCES "${source}" ${arg_COMPILE} DEBUG)
-    foreach(mode release debug)
-        add_program_test(${group}.${name}.${mode} ${group}/${mode}/${name}.dll ${arg_CHECK})
+    if(NOT arg_RELEASE_ONLY)
+        list(APPEND modes debug)
+        codicil_compile_csharp(OUTPUT ${group}/debug/${name}.dll SOURCES "${source}" ${arg_COMPILE} DEBUG)
+    endif()
+    foreach(mode IN LISTS modes)
+        add_program_test(${group}.${name}.${mode} ${group}/${mode}/${name}.dll --every-mode ${arg_CHECK})
         list(APPEND assemblies ${group}/${mode}/${name}.dll)
     endforeach()
     return(PROPAGATE assemblies)
 endfunction()
 
+set(harness "${CMAKE_CURRENT_SOURCE_DIR}/support/Harness.cs")
 file(GLOB programs CONFIGURE_DEPENDS *.cs)
 foreach(source IN LISTS programs)
-    add_release_and_debug_tests(programs "${source}" COMPILE UNSAFE)
+    set(options COMPILE UNSAFE SOURCES "${harness}" CHECK --trusted)
+    cmake_path(REPLACE_EXTENSION source .input OUTPUT_VARIABLE input)
+    if(EXISTS "${input}")
+        list(APPEND options --input "${input}")
+    endif()
+    # These spend their time in the class library, whose IL is the same either way.
+    if(source MATCHES "/library_[^/]+$")
+        list(APPEND options RELEASE_ONLY)
+    endif()
+    add_source_tests(programs "${source}" ${options})
 endforeach()
+
+include(../languages/languages.cmake)
+
+add_test(NAME generator.small_batch
+    COMMAND "${PROJECT_SOURCE_DIR}/tests/generator/compare.sh" "${PROJECT_BINARY_DIR}" "${CODICIL_DOTNET}" 1 40 20)
 
 file(GLOB cases CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/cases/*.cs")
 foreach(source IN LISTS cases)
     cmake_path(REPLACE_EXTENSION source .expected OUTPUT_VARIABLE expected)
-    add_release_and_debug_tests(cases "${source}" CHECK --expect-file "${expected}")
+    add_source_tests(cases "${source}" CHECK --expect-file "${expected}")
 endforeach()
 
 set(workload_dir "${PROJECT_SOURCE_DIR}/bench/workloads")
@@ -45,7 +65,7 @@ foreach(row IN LISTS rows)
     list(APPEND assemblies ${assembly})
 
     math(EXPR small_size "${size} / 20")
-    add_program_test(workloads.${name}.small ${assembly} --ignore-time --argument ${small_size})
+    add_program_test(workloads.${name}.small ${assembly} --every-mode --ignore-time --argument ${small_size})
     if(CMAKE_BUILD_TYPE STREQUAL "Release")
         set(full_size --ignore-time --argument ${size} --expect-line "${name} checksum=${checksum}")
         add_program_test(workloads.${name}.full ${assembly} ${full_size})

@@ -5,6 +5,9 @@
 #   --expect-line TEXT   likewise
 #   --argument TEXT      pass this to the program
 #   --max-heap MB        pass this limit to Codicil
+#   --input FILE         the program's stdin
+#   --trusted            run the program as trusted
+#   --every-mode         also run with everything optimised, and with early optimisation and frequent collections
 #   --ignore-time        drop the " ms=T" that a workload prints
 set -euo pipefail
 
@@ -13,31 +16,33 @@ shift 3
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-arguments=() limits=() ignoreTime=false
+arguments=() options=() ignoreTime=false input=/dev/null modes=("")
 while (($#)); do
     case $1 in
     --expect-file) cp "$2" "$scratch/expected" ;;
     --expect-line) printf '%s\n' "$2" >"$scratch/expected" ;;
     --argument) arguments+=("$2") ;;
-    --max-heap) limits=(--max-heap "$2") ;;
-    --ignore-time)
-        ignoreTime=true
-        shift
-        continue
-        ;;
+    --max-heap) options+=(--max-heap "$2") ;;
+    --input) input=$2 ;;
+    --trusted) options+=(--trusted) ;;
+    --every-mode) modes+=("--hot-calls 0" "--hot-calls 2 --hot-turns 2 --young-bytes 16384") ;;
+    --ignore-time) ignoreTime=true ;;
     *)
         echo "unknown option $1" >&2
         exit 2
         ;;
     esac
-    shift 2
+    case $1 in
+    --trusted | --every-mode | --ignore-time) shift ;;
+    *) shift 2 ;;
+    esac
 done
 
 expectedCode=0
 if [[ ! -f $scratch/expected ]]; then
     ulimit -c 0
     # .NET takes the console's encoding from the locale.
-    LC_ALL=C.UTF-8 "$dotnet" "$assembly" "${arguments[@]}" </dev/null >"$scratch/expected" 2>"$scratch/errors" ||
+    LC_ALL=C.UTF-8 "$dotnet" "$assembly" "${arguments[@]}" <"$input" >"$scratch/expected" 2>"$scratch/errors" ||
         expectedCode=$?
     # .NET aborts where Codicil has an exit code for each cause.
     if ((expectedCode == 134)); then
@@ -46,14 +51,20 @@ if [[ ! -f $scratch/expected ]]; then
     fi
 fi
 
-actualCode=0
-"$codicil" run --no-jit "${limits[@]}" "$assembly" "${arguments[@]}" </dev/null >"$scratch/actual" || actualCode=$?
+dropTime() { if $ignoreTime; then sed -i -E 's/ ms=[0-9]+\.[0-9]+$//' "$1"; fi; }
+dropTime "$scratch/expected"
 
-if $ignoreTime; then sed -i -E 's/ ms=[0-9]+\.[0-9]+$//' "$scratch/expected" "$scratch/actual"; fi
 result=0
-diff --text --unified --label expected --label codicil "$scratch/expected" "$scratch/actual" || result=1
-if ((actualCode != expectedCode)); then
-    echo "codicil exited with $actualCode; expected $expectedCode"
-    result=1
-fi
+for mode in "${modes[@]}"; do
+    read -ra tuning <<<"$mode"
+    label="codicil${mode:+ $mode}" actualCode=0
+    "$codicil" run --no-jit "${options[@]}" "${tuning[@]}" "$assembly" "${arguments[@]}" <"$input" >"$scratch/actual" ||
+        actualCode=$?
+    dropTime "$scratch/actual"
+    diff --text --unified --label expected --label "$label" "$scratch/expected" "$scratch/actual" || result=1
+    if ((actualCode != expectedCode)); then
+        echo "$label exited with $actualCode; expected $expectedCode"
+        result=1
+    fi
+done
 exit "$result"

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Restores well-known libraries from NuGet, and compares a program that uses them on dotnet and on Codicil.
+# usage: compare.sh BUILD_FOLDER DOTNET
+set -euo pipefail
+
+if (($# != 2)); then
+    echo "usage: $0 BUILD_FOLDER DOTNET" >&2
+    exit 2
+fi
+build=$(readlink -f "$1") dotnet=$2
+here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+work=$build/ecosystem
+
+DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 "$dotnet" build "$here/ecosystem.csproj" --configuration Release \
+    --artifacts-path "$work" --disable-build-servers --verbosity quiet "-p:RestorePackagesPath=$work/packages"
+
+result=0
+for library in Lua Physics Yaml Markdown; do
+    if "$here/../programs/check_program.sh" "$build/codicil" "$dotnet" "$work/bin/ecosystem/release/ecosystem.dll" \
+        --trusted --every-mode --argument "$library"; then
+        echo "$library matches"
+    else
+        echo "$library differs"
+        result=1
+    fi
+done
+exit "$result"
