@@ -13,12 +13,19 @@ Result<> Domain::tick(std::chrono::duration<double> elapsed) {
     });
 }
 
-Result<> Domain::collect(std::chrono::nanoseconds) {
-    return embed::enter(*state_, [&](vm::Domain& domain) { domain.heap.collect(false); });
+Result<> Domain::collect(std::chrono::nanoseconds budget) {
+    return embed::enter(*state_, [&](vm::Domain& domain) {
+        const std::int64_t start = vm::monotonicNanoseconds();
+        while (vm::monotonicNanoseconds() - start < budget.count() && domain.heap.collectAhead()) {
+        }
+    });
 }
 
 Result<> Domain::collectAll() {
-    return embed::enter(*state_, [&](vm::Domain& domain) { domain.heap.collect(true); });
+    return embed::enter(*state_, [&](vm::Domain& domain) {
+        domain.heap.collect(true);
+        vm::corelib::libraryOf(domain).pump.runFinalizers();
+    });
 }
 
 HeapStatistics Domain::heapStatistics() const {

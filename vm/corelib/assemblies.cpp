@@ -2,6 +2,7 @@
 #include "vm/corelib/managed.h"
 
 #include <codicil/marshal.h>
+#include <strings.h>
 
 namespace codicil::vm::corelib {
 namespace {
@@ -15,6 +16,40 @@ void getType(Domain& domain, M assembly, const char* name, const char** nestedNa
     for (I32 i = 0; type && i < nestedCount; ++i)
         type = domain.types.findType(*assembly, TypeName::parse(nestedNames[i]), type);
     result = orThrow(domain, "System.TypeLoadException", [&] { return objectOf(domain, type); });
+}
+
+void getTypeIgnoringCase(Domain& domain, M assembly, const char16_t* name, const char16_t** nestedNames,
+                         I32 nestedCount, Variable result) {
+    const Image& image = *assembly->image;
+    const auto find = [&](const char16_t* wanted, std::uint32_t enclosing) -> std::uint32_t {
+        const std::string text = binding::toUtf8(wanted);
+        for (const std::uint32_t row : assembly->metadata.rows(Table::TypeDef))
+            if (strcasecmp(image.typeName({Table::TypeDef, row}).full().c_str(), text.c_str()) == 0 &&
+                image.enclosingType(row) == enclosing)
+                return row;
+        return 0;
+    };
+    std::uint32_t row = find(name, 0);
+    for (I32 i = 0; row != 0 && i < nestedCount; ++i) row = find(nestedNames[i], row);
+    if (row != 0) result = objectOf(domain, domain.types.definition(*assembly, row));
+}
+
+void getReferences(Domain& domain, M assembly, Variable result) {
+    Type* type = complete(domain.types.core("System.Reflection.AssemblyName"));
+    const Metadata& metadata = assembly->metadata;
+    result = newReferences(domain, type, metadata.rows(Table::AssemblyRef), [&](std::uint32_t row) {
+        const auto part = [&](std::uint8_t index) { return metadata.number({Table::AssemblyRef, index}, row); };
+        std::string token;
+        for (const std::byte byte : metadata.blob(kAssemblyRefKey, row).rest())
+            token += fmt::format("{:02x}", static_cast<int>(byte));
+        Object* name = domain.heap.allocate(type);
+        invoke(domain, requireConstructor(type, {domain.types.primitive(ElementType::String)}), name,
+               stringFromUtf8(domain, fmt::format("x, Version={}.{}.{}.{}, Culture=neutral, PublicKeyToken={}", part(0),
+                                                  part(1), part(2), part(3), token.size() == 16 ? token : "null")));
+        // The name may hold characters that the parser would take for its own.
+        setReference(domain, name, "_name", stringFromUtf8(domain, metadata.string(kAssemblyRefName, row)));
+        return name;
+    });
 }
 
 template <bool kPublicOnly>
@@ -122,6 +157,16 @@ void addAssemblySeams(SeamTable& table) {
                      result = domain.environment->methodObject(resolveMethod(*assembly, token, {}));
              })
         .add<getType>("AssemblyNative_GetTypeCore")
+        .add<getTypeIgnoringCase>("AssemblyNative_GetTypeCoreIgnoreCase")
+        .add<getReferences>("AssemblyNative_GetReferencedAssemblies")
+        .add("AssemblyNative_GetManifestResourceInfo",
+             [](M assembly, const char16_t* name, void*, void*) {
+                 constexpr I32 kEmbeddedInManifestFile = 5;
+                 return assembly->image->findResource(binding::toUtf8(name)) ? kEmbeddedInManifestFile : -1;
+             })
+        .add("AssemblyNative_GetImageRuntimeVersion",
+             [](Domain& domain, M, Variable result) { result = stringFromUtf8(domain, "v4.0.30319"); })
+        .constant("ModuleHandle_GetMDStreamVersion", 0x20000)
         .add<getTypes<true>>("AssemblyNative_GetExportedTypes")
         .add<getResource>("AssemblyNative_GetResource")
         .add<getResourceNames>("AssemblyNative_GetManifestResourceNames")

@@ -16,6 +16,7 @@ public:
 
     explicit CoreLibrary(Domain& domain) : pump(domain) {}
     NativeTarget find(Method* method) override;
+    void offerToFinalize() override { pump.offerToFinalize(); }
 
     struct NativeBlock {
         std::unique_ptr<std::byte[]> memory;
@@ -25,7 +26,8 @@ public:
     Pump pump;
     int lastError = 0;
     U64 randomBytesDrawn = 0;
-    bool isConsoleCustomized = false; ///< Console.Out may no longer be a plain UTF-8 writer to the host.
+    bool isNumberFormatCustomized = false; ///< Some NumberFormatInfo may differ from the invariant one.
+    bool isConsoleCustomized = false;      ///< Console.Out may no longer be a plain UTF-8 writer to the host.
     std::map<std::u16string, std::u16string, std::less<>> environment; ///< The script's own: it starts empty.
     std::unordered_map<void*, NativeBlock> nativeBlocks;
 };

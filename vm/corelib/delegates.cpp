@@ -81,6 +81,15 @@ void addDelegateSeams(SeamTable& table) {
         .add<invokeMethodOf>("void* GetInvokeMethod(System.Runtime.CompilerServices.MethodTable*)")
         .add("void* GetMulticastInvoke(System.Runtime.CompilerServices.MethodTable*)",
              [](Domain& domain, Type* type) { return domain.types.stub(MethodKind::Multicast, invokeMethodOf(type)); });
+    // Expression trees would emit a method to pack the arguments.
+    table.in("System.Dynamic.Utils.DelegateHelpers")
+        .add("System.Delegate CreateObjectArrayDelegateRefEmit(System.Type,System.Func`2<object[],object>)",
+             [](Domain& domain, Object* type, Object* handler) {
+                 Object* delegate = domain.heap.allocate(complete(typeIn(type)));
+                 constructDelegate(domain, delegate, handler,
+                                   domain.types.stub(MethodKind::ObjectArray, invokeMethodOf(delegate->type)));
+                 return delegate;
+             });
     table.entryPoints()
         .add<bindToMethod>("Delegate_BindToMethodInfo")
         .add<bindToName>("Delegate_BindToMethodName")

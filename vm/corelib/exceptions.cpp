@@ -11,6 +11,23 @@ void getNativeMessage(Domain& domain, I32 kind, Variable message) {
     message = stringFromUtf8(domain, kMessages[kind]);
 }
 
+/// Fills a StackFrameHelper from an exception's trace, or else from the stack. It gets no files or lines.
+void captureFrames(Domain& domain, Object* helper, bool, Object* exception) {
+    std::vector<TraceEntry> frames =
+        exception ? std::vector(traceOf(exception).begin(), traceOf(exception).end()) : liveFrames(domain);
+    std::erase_if(frames,
+                  [](const TraceEntry& frame) { return !frame.method || frame.method->kind != MethodKind::Declared; });
+    const auto newColumn = [&](std::string_view name) {
+        Object* array = newArray(domain, typeOf(requireField(helper->type, name)), std::ssize(frames));
+        setReference(domain, helper, name, array);
+        return array;
+    };
+    for (const std::string_view name : {"rgiOffset", "rgFilename", "rgiLineNumber", "rgiColumnNumber"}) newColumn(name);
+    std::ranges::transform(frames, elementsOf<Method*>(newColumn("rgMethodHandle")).begin(), &TraceEntry::method);
+    std::ranges::transform(frames, elementsOf<U32>(newColumn("rgiILOffset")).begin(), &TraceEntry::ilOffset);
+    fieldOf<I32>(helper, "iFrameCount") = static_cast<I32>(frames.size());
+}
+
 } // namespace
 
 void addExceptionSeams(SeamTable& table) {
@@ -19,9 +36,8 @@ void addExceptionSeams(SeamTable& table) {
         .add("void PrepareForForeignExceptionRaise()", [](Domain& domain) { domain.keepsNextTrace = true; })
         .add("string GetStackTrace()",
              [](Domain& domain, Object* exception) { return stringFromUtf8(domain, formatTrace(traceOf(exception))); });
-    table.in("System.Environment").add("string get_StackTrace()", [](Domain& domain) {
-        return stringFromUtf8(domain, currentTrace(domain));
-    });
+    table.in("System.Diagnostics.StackFrameHelper")
+        .add<captureFrames>("void InitializeSourceInfo(bool,System.Exception)");
     table
         .entryPoints()
         // A trace is never changed once it is made.

@@ -44,17 +44,28 @@ void getValue(Domain& domain, Field* field, Variable instance, const TypeArgumen
     isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
 }
 
-void setValue(Domain& domain, Field* field, Variable instance, Variable value, const TypeArgument& type,
-              const TypeArgument&, I32& isInitialized) {
-    std::byte* address = addressOf(domain, field, instance);
-    isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
+void storeField(Domain& domain, Field* field, Type* type, Object* value, std::byte* address) {
     // Hot code holds the value of such a field as a constant.
-    if (field->isStatic() && (field->flags & flag::kFieldInitOnly) != 0 && isInitialized)
+    if (field->isStatic() && (field->flags & flag::kFieldInitOnly) != 0 && field->owner->initState == InitState::Done)
         throwNew(domain, "System.FieldAccessException",
                  fmt::format("Cannot set initonly static field '{}' after type '{}' is initialized.", field->name,
                              nameOf(field->owner)));
+    if (value && type->isReference() && !isInstanceOf(domain, value, type)) throwInvalidCast(domain, value->type, type);
     if (value) unboxValue(domain, type, value, address);
     else std::memset(address, 0, valueSizeOf(type));
+}
+
+void setValue(Domain& domain, Field* field, Variable instance, Variable value, const TypeArgument& type,
+              const TypeArgument&, I32& isInitialized) {
+    storeField(domain, field, type, value, addressOf(domain, field, instance));
+    isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
+}
+
+/// The address of the field in the struct or the object that a TypedReference refers to.
+std::byte* addressThrough(Domain& domain, Field* field, std::byte* target) {
+    return field->isStatic() || !field->owner->isValueType()
+               ? addressOf(domain, field, field->isStatic() ? nullptr : readAs<Object*>(target))
+               : target + field->offset;
 }
 
 bool getConstantData(Domain& domain, Field* field, std::byte*& address, U32& size) {
@@ -89,6 +100,12 @@ void addFieldSeams(SeamTable& table) {
         .add<listFields>("RuntimeTypeHandle_GetFields")
         .add<getValue>("RuntimeFieldHandle_GetValue")
         .add<setValue>("RuntimeFieldHandle_SetValue")
+        .add("RuntimeFieldHandle_GetValueDirect",
+             [](Domain& domain, Field* field, std::byte*& target, const TypeArgument& type, const TypeArgument&,
+                Variable result) { result = boxValue(domain, type, addressThrough(domain, field, target)); })
+        .add("RuntimeFieldHandle_SetValueDirect",
+             [](Domain& domain, Field* field, std::byte*& target, Variable value, const TypeArgument& type,
+                const TypeArgument&) { storeField(domain, field, type, value, addressThrough(domain, field, target)); })
         .add<getConstantData>("RuntimeFieldHandle_GetRVAFieldInfo");
 }
 

@@ -16,6 +16,10 @@ Object* newVector(Domain& domain, Type* element, std::size_t length) {
     return newArray(domain, domain.types.arrayOf(element), static_cast<std::int64_t>(length));
 }
 
+Object* allocateCore(Domain& domain, std::string_view type) {
+    return domain.heap.allocate(complete(domain.types.core(type)));
+}
+
 Object* construct(Domain& domain, Type* type) {
     Object* object = domain.heap.allocate(complete(type));
     invoke(domain, requireConstructor(type, {}), object);
@@ -35,12 +39,9 @@ Object* objectOf(Domain& domain, Type* type) { return type ? domain.environment-
 
 Object* moduleObjectOf(Domain& domain, Module& module) {
     if (module.moduleObject) return module.moduleObject;
-    const auto allocate = [&](std::string_view type) {
-        return domain.heap.allocate(complete(domain.types.core(type)));
-    };
-    Object* assembly = allocate("System.Reflection.RuntimeAssembly");
+    Object* assembly = allocateCore(domain, "System.Reflection.RuntimeAssembly");
     fieldOf<Module*>(assembly, "m_assembly") = &module;
-    Object* object = allocate("System.Reflection.RuntimeModule");
+    Object* object = allocateCore(domain, "System.Reflection.RuntimeModule");
     fieldOf<Module*>(object, "m_pData") = &module;
     setReference(domain, object, "m_runtimeAssembly", assembly);
     return module.moduleObject = domain.heap.keepForever(object);

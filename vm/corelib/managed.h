@@ -56,6 +56,8 @@ void setReference(Domain& domain, Object* object, std::string_view field, Object
 std::byte* staticOf(Domain& domain, std::string_view type, std::string_view field);
 
 Object* newVector(Domain& domain, Type* element, std::size_t length);
+/// An object of a class of the core library, on which no constructor has run.
+Object* allocateCore(Domain& domain, std::string_view type);
 /// Allocates, and runs the constructor that takes nothing.
 Object* construct(Domain& domain, Type* type);
 

@@ -30,6 +30,11 @@ void addHandles(SeamTable& table) {
                  Object*& held = handleAt(handle).target;
                  return held == expected ? std::exchange(held, target) : held;
              });
+    // CoreCLR's collector frees the handle by itself.
+    table.in("System.WeakReference`1").add("void Finalize()", [](Domain& domain, Object* self) {
+        auto& handle = fieldOf<std::uintptr_t>(self, "_taggedHandle");
+        if (handle > 1) freeHandle(domain, std::exchange(handle, handle & 1));
+    });
     table.in("System.Runtime.DependentHandle")
         .add("nint InternalAlloc(object,object)",
              [](Domain& domain, Object* target, Object* dependent) {
@@ -110,7 +115,10 @@ void addMemorySeams(SeamTable& table) {
     addNativeMemory(table);
     table.in("System.GC")
         .constant("int GetMaxGeneration()", kOldestGeneration)
-        .constant("void SuppressFinalizeInternal(object)")
+        .add("void SuppressFinalizeInternal(object)",
+             [](Domain& domain, Object* object) { domain.heap.suppressFinalizer(object); })
+        .add("int GetGenerationInternal(object)",
+             [](Domain& domain, Object* object) { return domain.heap.isMarked(object) ? kOldestGeneration : 0; })
         .add("int _CollectionCount(int,int)",
              [](Domain& domain, I32 generation, I32) {
                  return static_cast<I32>(generation == 0 ? domain.heap.collectionCount()
@@ -119,6 +127,12 @@ void addMemorySeams(SeamTable& table) {
         .add<allocatedBytes>("long GetAllocatedBytesForCurrentThread()")
         .add<allocatedBytes>("long GetTotalAllocatedBytesApproximate()");
     table.in("System.Runtime.GCSettings").constant("bool get_IsServerGC()");
+    // Stacks are scanned conservatively.
+    table.in("System.Runtime.GCFrameRegistration")
+        .constant("void RegisterForGCReporting(System.Runtime.GCFrameRegistration*)")
+        .constant("void UnregisterForGCReporting(System.Runtime.GCFrameRegistration*)");
+    // Its finalizer trims pools by the system's memory load, which says nothing about a domain.
+    table.in("System.Gen2GcCallback").constant("void Register(System.Func`2<object,bool>,object)");
     table.entryPoints()
         .add("GCInterface_Collect",
              [](Domain& domain, I32 generation, I32, bool) {
@@ -127,8 +141,11 @@ void addMemorySeams(SeamTable& table) {
              })
         .add("GCInterface_GetTotalMemory", [](Domain& domain) { return domain.heap.objectBytes(); })
         .add<allocatedBytes>("GCInterface_GetTotalAllocatedBytesPrecise")
-        .constant("GCInterface_WaitForPendingFinalizers")
-        .constant("GCInterface_ReRegisterForFinalize")
+        .add("GCInterface_WaitForPendingFinalizers", [](Domain& domain) { libraryOf(domain).pump.runFinalizers(); })
+        .add("GCInterface_ReRegisterForFinalize",
+             [](Domain& domain, Variable object) {
+                 if (object->type->hasFinalizer()) domain.heap.registerFinalizer(object);
+             })
         .constant("GCInterface_AddMemoryPressure")
         .constant("GCInterface_RemoveMemoryPressure");
 }

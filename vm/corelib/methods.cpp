@@ -10,6 +10,23 @@ Method* methodAt(Type* type, std::uint32_t row) {
     return methodRows(type).contains(row) ? typesOf(type).method(type, row) : nullptr;
 }
 
+/// The method after `previous`, or the first; null after the last.
+Method* nextMethodOf(Type* type, const Method* previous) {
+    if (!type->isArray()) return methodAt(type, previous ? previous->row + 1 : methodRows(type).first);
+    using enum MethodKind;
+    const std::pair<MethodKind, std::uint32_t> shapes[] = {{ArrayGet, type->rank},
+                                                           {ArraySet, type->rank + 1},
+                                                           {ArrayAddress, type->rank},
+                                                           {ArrayConstructor, type->rank},
+                                                           {ArrayConstructor, 2 * type->rank}};
+    bool isNext = !previous;
+    for (const auto& [kind, parameterCount] : std::span(shapes).first(type->kind == TypeKind::SzArray ? 4 : 5)) {
+        Method* method = typesOf(type).arrayMethod(type, kind, parameterCount);
+        if (std::exchange(isNext, method == previous)) return method;
+    }
+    return nullptr;
+}
+
 /// An interface has no slots in the VM, so reflection numbers its virtual methods in order.
 std::vector<Method*> virtualMethodsOf(Type* interface) {
     std::vector<Method*> methods;
@@ -57,9 +74,16 @@ Method* instantiate(Domain& domain, Method* method, const TypeArgument& owner, V
                    [&] { return domain.types.instantiate(method->definition, arguments); });
 }
 
+ByteReader readerOf(const Type* owner, const std::byte* blob, I32 size) {
+    return {{blob, static_cast<std::size_t>(size)}, owner ? owner->module->metadata.file() : ""};
+}
+
+ByteReader readerOf(const Type* owner, Object* signature) {
+    return readerOf(owner, fieldOf<const std::byte*>(signature, "_sig"), fieldOf<I32>(signature, "_csig"));
+}
+
 Signature signatureFromBlob(Type* owner, const std::byte* blob, I32 size) {
-    return readSignature(*owner->module, {{blob, static_cast<std::size_t>(size)}, owner->module->metadata.file()},
-                         contextOf(owner));
+    return readSignature(*owner->module, readerOf(owner, blob, size), contextOf(owner));
 }
 
 void initializeSignature(Domain& domain, Variable self, const std::byte* blob, I32 size, Field* field, Method* method) {
@@ -75,8 +99,11 @@ void initializeSignature(Domain& domain, Variable self, const std::byte* blob, I
     fieldOf<Method*>(self, "_pMethod") = method;
     if (field) return setReference(domain, self, "_returnTypeORfieldType", objectOf(domain, typeOf(field)));
 
-    const Signature signature =
-        method ? signatureOf(method) : signatureFromBlob(typeIn(fieldOf<Object*>(self, "_declaringType")), blob, size);
+    Type* owner = typeIn(fieldOf<Object*>(self, "_declaringType"));
+    if (ByteReader reader = readerOf(owner, blob, size); !method && reader.byte() == flag::kCallField)
+        return setReference(domain, self, "_returnTypeORfieldType",
+                            objectOf(domain, readType(*owner->module, reader, contextOf(owner))));
+    const Signature signature = method ? signatureOf(method) : signatureFromBlob(owner, blob, size);
     setReference(domain, self, "_returnTypeORfieldType", objectOf(domain, signature.result));
     setReference(domain, self, "_arguments", newTypeArray(domain, signature.parameters, true));
     fieldOf<I32>(self, "_managedCallingConventionAndArgIteratorFlags") = kStandard | (signature.hasThis ? kHasThis : 0);
@@ -93,9 +120,7 @@ bool signaturesAreEqual(const std::byte* blobA, I32 sizeA, const TypeArgument& o
 I32 parameterOffset(Object* signature, I32 index) {
     Type* owner = typeIn(fieldOf<Object*>(signature, "_declaringType"));
     const Method* method = fieldOf<Method*>(signature, "_pMethod");
-    ByteReader blob(
-        {fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))},
-        owner->module->metadata.file());
+    ByteReader blob = readerOf(owner, signature);
     const std::uint8_t convention = blob.byte();
     if ((convention & flag::kCallGeneric) != 0) blob.compressed();
     if (convention != flag::kCallField) blob.compressed();
@@ -106,9 +131,7 @@ I32 parameterOffset(Object* signature, I32 index) {
 void getCustomModifiers(Domain& domain, Variable signature, I32 offset, bool areRequired, Variable result) {
     Type* owner = typeIn(fieldOf<Object*>(signature, "_declaringType"));
     Module& module = *owner->module;
-    ByteReader blob(
-        {fieldOf<const std::byte*>(signature, "_sig"), static_cast<std::size_t>(fieldOf<I32>(signature, "_csig"))},
-        module.metadata.file());
+    ByteReader blob = readerOf(owner, signature);
     std::vector<Type*> modifiers;
     for (ElementType kind{blob.seek(offset).byte()};
          kind == ElementType::RequiredModifier || kind == ElementType::OptionalModifier;
@@ -124,6 +147,11 @@ Object* constructWith(Domain& domain, Method* constructor, std::span<void* const
     Type* type = complete(constructor->owner);
     if (type->elementType == ElementType::String)
         return invokeIndirectly(domain, stringFactoryFor(constructor), nullptr, arguments);
+    if (type->isArray()) {
+        std::vector<I32> sizes;
+        for (const void* size : arguments) sizes.push_back(readAs<I32>(size));
+        return newMdArrayFromArguments(domain, type, sizes.data(), static_cast<I32>(sizes.size()));
+    }
     if (isDelegate(type)) throwUnsupported(domain, "Calling the constructor of a delegate through reflection");
     Object* object = domain.heap.allocate(type);
     invokeIndirectly(domain, constructor, type->isValueType() ? object->data() : object->bytes(), arguments);
@@ -152,9 +180,9 @@ bool isGenericDefinition(Method* method) { return !method->arguments.empty() && 
 void addIntroducedMethods(SeamTable& table) {
     table.in("System.RuntimeTypeHandle")
         .add("System.RuntimeMethodHandleInternal GetFirstIntroducedMethod(System.RuntimeType)",
-             [](Object* type) { return methodAt(typeIn(type), methodRows(typeIn(type)).first); })
+             [](Object* type) { return nextMethodOf(typeIn(type), nullptr); })
         .add("void GetNextIntroducedMethod(System.RuntimeMethodHandleInternal&)",
-             [](Method*& method) { method = methodAt(method->owner, method->row + 1); })
+             [](Method*& method) { method = nextMethodOf(method->owner, method); })
         .add("int GetNumVirtuals(System.RuntimeType)", [](Object* type) { return virtualCountOf(typeIn(type)); });
     table.entryPoints()
         .add("RuntimeTypeHandle_GetNumVirtualsAndStaticVirtuals",

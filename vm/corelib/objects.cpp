@@ -1,4 +1,4 @@
-// Identity, allocation, and the equality of values.
+// Identity, allocation and casts.
 #include "vm/corelib/managed.h"
 #include "vm/types/dispatch.h"
 
@@ -7,57 +7,10 @@ namespace {
 
 constexpr std::string_view kMethodTable = "System.Runtime.CompilerServices.MethodTable";
 
-bool overrides(Type* type, std::string_view name, int parameterCount) {
-    return findImplementation(type, requireMethod(typesOf(type).primitive(ElementType::Object), name, parameterCount))
-               ->owner == type;
-}
-
-/// Whether two values are equal exactly when their bytes are.
-bool canCompareBits(Type* type) {
-    const Storage storage = storageOf(type);
-    if (storage != Storage::Struct) return storage <= Storage::I64;
-    if (overrides(type, "Equals", 1) || overrides(type, "GetHashCode", 0)) return false;
-    std::size_t size = 0;
-    for (Field& field : type->fields) {
-        if (field.isStatic()) continue;
-        if (!canCompareBits(typeOf(&field))) return false;
-        size += valueSizeOf(field.type);
-    }
-    return size == type->dataSize || size == 0;
-}
-
-bool checkCanCompareBits(Type* type) {
-    constexpr U64 kIsChecked = 2, kCanCompareBits = 4;
-    const bool answer = canCompareBits(type);
-    type->auxiliary.flags |= kIsChecked | (answer ? kCanCompareBits : 0);
-    return answer;
-}
-
-enum class HashStrategy : I32 { None, ReferenceField, DoubleField, SingleField, Bytes, Override };
-
-/// A struct that has no hash of its own hashes as its first field that is not null.
-HashStrategy chooseHashStrategy(Type* type, Variable box, U32& offset, U32& size, Type*& fieldType) {
-    for (Field& field : type->fields) {
-        if (field.isStatic()) continue;
-        const Storage storage = storageOf(typeOf(&field));
-        if (storage == Storage::Ref && !readAs<Object*>(box->data() + offset + field.offset)) continue;
-        offset += field.offset;
-        size = valueSizeOf(field.type);
-        if (storage == Storage::Ref) return HashStrategy::ReferenceField;
-        if (storage == Storage::F64) return HashStrategy::DoubleField;
-        if (storage == Storage::F32) return HashStrategy::SingleField;
-        if (canCompareBits(field.type)) return HashStrategy::Bytes;
-        if (!overrides(fieldType = complete(field.type), "GetHashCode", 0))
-            return chooseHashStrategy(field.type, box, offset, size, fieldType);
-        return HashStrategy::Override;
-    }
-    return HashStrategy::None;
-}
-
 void allocateLike(Domain& domain, Variable object) {
     Object* original = object;
-    object = domain.heap.allocate(original->type, sizeOf(original));
-    if (original->type->elementSize != 0) writeAs(object->bytes() + kLengthOffset, lengthOf(original));
+    object = original->type->elementSize == 0 ? domain.heap.allocate(original->type)
+                                              : newArray(domain, original->type, lengthOf(original));
 }
 
 Object* allocate(Domain& domain, Type* type) { return domain.heap.allocate(complete(type)); }
@@ -71,7 +24,8 @@ Method* allocatorOf(Domain& domain) {
 Type* boxedTypeOf(Type* type) { return complete(type->isNullable ? type->arguments[0] : type); }
 
 void checkCanAllocate(Domain& domain, Type* type, std::string_view exceptionForAbstract) {
-    if (!type->isDeclared() || type->elementType == ElementType::String || isDelegate(type))
+    if (!type->isDeclared() || type->elementType == ElementType::String || type->elementType == ElementType::Void ||
+        isDelegate(type))
         throwNew(domain, "System.ArgumentException", "Type is not supported.");
     if ((type->flags & flag::kTypeAbstract) != 0)
         throwNew(domain, exceptionForAbstract,
@@ -86,6 +40,10 @@ void getActivationInfo(Domain& domain, Variable runtimeType, Method*& allocator,
                        Method*& valueConstructor, I32& isPublic) {
     Type* type = typeIn(runtimeType);
     Method* declared = findMethod(type, ".ctor", 0);
+    if (type->isArray() || type->elementType == ElementType::String)
+        throwNew(domain, "System.MissingMethodException",
+                 type->isArray() ? "No parameterless constructor defined."
+                                 : "Uninitialized Strings cannot be created.");
     if (!declared && !type->isValueType() && !isDelegate(type) && (type->flags & flag::kTypeAbstract) == 0)
         throwNew(domain, "System.MissingMethodException", "No parameterless constructor defined.");
     checkCanAllocate(domain, type, "System.MissingMethodException");
@@ -177,8 +135,6 @@ void addObjectSeams(SeamTable& table) {
         .add<allocateLike>("ObjectNative_AllocateUninitializedClone")
         .add("RuntimeTypeHandle_InternalAlloc",
              [](Domain& domain, Type* type, Variable result) { result = allocate(domain, type); })
-        .add<checkCanCompareBits>("MethodTable_CanCompareBitsOrUseFastGetHashCode")
-        .add<chooseHashStrategy>("ValueType_GetHashCodeStrategy")
         .add<getActivationInfo>("RuntimeTypeHandle_GetActivationInfo")
         .add<getUninitializedObjectInfo>("ReflectionSerialization_GetCreateUninitializedObjectInfo")
         .add<getBoxInfo>("ReflectionInvocation_GetBoxInfo")

@@ -21,7 +21,7 @@ struct Finally {
 Object* Pump::currentThread() {
     if (thread_) return thread_;
     constexpr I32 kNormalPriority = 2;
-    Object* thread = domain_.heap.allocate(complete(domain_.types.core("System.Threading.Thread")));
+    Object* thread = allocateCore(domain_, "System.Threading.Thread");
     fieldOf<I32>(thread, "_managedThreadId") = 1;
     fieldOf<I32>(thread, "_priority") = kNormalPriority;
     fieldOf<void*>(thread, "_DONT_USE_InternalThread") = this;
@@ -48,6 +48,22 @@ void Pump::runAsWorker(Method* method, Object* self) {
         fail(FailureKind::Fatal, "unhandled exception in background work: {}", describeException(domain_, exception));
 }
 
+void Pump::runFinalizers() {
+    if (std::exchange(isFinalizing_, true)) return;
+    const Finally done([&] { isFinalizing_ = false; });
+    while (Object* object = domain_.heap.takeObjectToFinalize())
+        runAsWorker(findVirtualEntry(domain_, object->type, requireMethod(object->type->ancestors[0], "Finalize")),
+                    object);
+}
+
+/// A finalizer then interrupts only the script's own code outside any lock, as another thread could. The library is
+/// in no worse a state than during any callback.
+void Pump::offerToFinalize() {
+    const Code& code = *headerOf(domain_.frame).code;
+    if (!code.method || !entered_.empty()) return;
+    if (!code.frames[code.siteAt(domain_.ip).site.frame].method->owner->module->isFramework) runFinalizers();
+}
+
 bool Pump::fireTimers() {
     if (!timerDue_ || *timerDue_ > now()) return false;
     timerDue_.reset();
@@ -57,6 +73,7 @@ bool Pump::fireTimers() {
 
 void Pump::tick(std::int64_t nanoseconds) {
     gameTime_ += nanoseconds;
+    runFinalizers();
     fireTimers();
     if (!isWorkerWanted_) return;
     Method* countWork = requireMethod(domain_.types.core("System.Threading.ThreadPool"), "get_PendingWorkItemCount");

@@ -28,6 +28,9 @@ public:
     /// Returns false if no work was ready.
     bool runOne();
 
+    void runFinalizers();
+    void offerToFinalize();
+
     Object* currentThread();
 
     // Monitors. With one thread, entering always succeeds.
@@ -52,6 +55,7 @@ private:
     Object* thread_ = nullptr;
     std::int64_t gameTime_ = 0;
     bool isWorkerWanted_ = false;
+    bool isFinalizing_ = false;
     Object* timerQueue_ = nullptr; ///< A static of the library keeps it alive.
     std::optional<std::int64_t> timerDue_;
     std::vector<Handle*> entered_; ///< Once for each entry; the latest is last.

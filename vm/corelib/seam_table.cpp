@@ -25,10 +25,12 @@ std::size_t slotCountOf(Method* method, bool isShortcut) {
 const SeamTable& SeamTable::instance() {
     static const SeamTable instance = [] {
         SeamTable table;
-        for (const auto addArea : {addArraySeams, addAssemblySeams, addAttributeSeams, addConsoleSeams,
-                                   addDelegateSeams, addEnvironmentSeams, addExceptionSeams, addFieldSeams,
-                                   addMathSeams, addMemorySeams, addMetadataSeams, addMethodSeams, addNumberSeams,
-                                   addObjectSeams, addResourceSeams, addTextSeams, addThreadSeams, addTypeSeams})
+        for (const auto addArea :
+             {addArraySeams,       addAssemblySeams,  addAttributeSeams, addConsoleSeams, addDelegateSeams,
+              addEnvironmentSeams, addExceptionSeams, addFieldSeams,     addMathSeams,    addMemorySeams,
+              addMetadataSeams,    addMethodSeams,    addNumberSeams,    addObjectSeams,  addResourceSeams,
+              addTextSeams,        addThreadSeams,    addTypeSeams,      addValueSeams,   addVectorSeams,
+              addInteropSeams,     addMethodBodySeams})
             addArea(table);
         return table;
     }();
@@ -39,8 +41,8 @@ SeamTable& SeamTable::insert(std::string_view method, const Seam& seam) {
     std::string key(method);
     if (!owner_.empty()) {
         const std::size_t name = method.find(' ') + 1;
-        names_.insert(
-            hashOf(owner_.substr(owner_.find_last_of(".+") + 1), method.substr(name, method.find('(') - name)));
+        names_.insert(hashOf(std::string_view(owner_).substr(owner_.find_last_of(".+") + 1),
+                             method.substr(name, method.find('(') - name)));
         key.insert(name, "::").insert(name, owner_);
     }
     [[maybe_unused]] const bool isNew = seams_.add(std::move(key), seam);

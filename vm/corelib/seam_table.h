@@ -80,7 +80,7 @@ private:
 
     SeamTable& insert(std::string_view method, const Seam& seam);
 
-    std::string_view owner_;
+    std::string owner_;
     bool writesNothing_ = false;
     binding::SignatureTable<Seam> seams_;
     std::unordered_set<std::size_t> names_; ///< Spares most methods the loading of their signatures.
@@ -95,9 +95,11 @@ void addDelegateSeams(SeamTable& table);
 void addEnvironmentSeams(SeamTable& table);
 void addExceptionSeams(SeamTable& table);
 void addFieldSeams(SeamTable& table);
+void addInteropSeams(SeamTable& table);
 void addMathSeams(SeamTable& table);
 void addMemorySeams(SeamTable& table);
 void addMetadataSeams(SeamTable& table);
+void addMethodBodySeams(SeamTable& table);
 void addMethodSeams(SeamTable& table);
 void addNumberSeams(SeamTable& table);
 void addObjectSeams(SeamTable& table);
@@ -105,5 +107,7 @@ void addResourceSeams(SeamTable& table);
 void addTextSeams(SeamTable& table);
 void addThreadSeams(SeamTable& table);
 void addTypeSeams(SeamTable& table);
+void addValueSeams(SeamTable& table);
+void addVectorSeams(SeamTable& table);
 
 } // namespace codicil::vm::corelib

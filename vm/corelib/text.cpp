@@ -1,6 +1,7 @@
 // Searching, comparing and hashing text. The library's own versions are written for SIMD, and fall back to long loops.
 #include "vm/corelib/managed.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace codicil::vm::corelib {
@@ -44,9 +45,47 @@ I32 indexOfSequence(Domain& domain, const T* data, I32 length, const T* wanted, 
         const I32 skipped = indexOf(domain, data + at, wanted[0], starts - at);
         if (skipped < 0) break;
         if (sequenceEqual(domain, data + (at += skipped), wanted, wantedLength)) return at;
-        if (domain.countdown < 0) domain.poll(); // The worst case is quadratic.
+        if (domain.countdown < 0)
+            domain.countdown = domain.budget.renew(domain.countdown); // The worst case is quadratic.
     }
     return -1;
+}
+
+template <class... Values>
+I32 indexOfAny(Domain& domain, const char16_t* data, I32 length, Values... values) {
+    const std::ptrdiff_t index =
+        std::find_if(data, data + length, [&](char16_t unit) { return ((unit == values) || ...); }) - data;
+    domain.chargeForBytes(index * sizeof(char16_t));
+    return index == length ? -1 : static_cast<I32>(index);
+}
+
+bool split(Domain& domain, Object* string, const Span<char16_t>& separators, I32 limit, I32 options, Object** result) {
+    if (separators.size() != 1 || limit != INT32_MAX || options != 0) return false;
+    std::u16string_view rest = textOf(string);
+    domain.chargeForBytes(rest.size());
+    *result = newVector(domain, string->type, std::ranges::count(rest, separators.data[0]) + 1);
+    for (Object*& part : elementsOf<Object*>(*result)) {
+        const std::size_t length = std::min(rest.find(separators.data[0]), rest.size());
+        domain.heap.store(&part, length == lengthOf(string) ? string
+                                 : length == 0              ? domain.environment->findInterned({})
+                                                            : newString(domain, rest.substr(0, length)));
+        rest.remove_prefix(std::min(length + 1, rest.size()));
+    }
+    return true;
+}
+
+/// Moves the ASCII letters from `kFirst` on to the other case.
+template <char16_t kFirst>
+bool changeCase(Domain& domain, Object* string, Object** result) {
+    const std::u16string_view text = textOf(string);
+    const auto changes = [](char16_t unit) { return unit >= kFirst && unit < kFirst + 26; };
+    domain.chargeForBytes(text.size());
+    if (std::ranges::any_of(text, [](char16_t unit) { return unit >= 0x80; })) return false;
+    *result = std::ranges::any_of(text, changes) ? allocateString(domain, text.size()) : string;
+    if (*result != string)
+        std::ranges::transform(text, charsOf(*result),
+                               [&](char16_t unit) { return changes(unit) ? unit ^ 0x20 : unit; });
+    return true;
 }
 
 template <class T>
@@ -90,12 +129,31 @@ void addTextSeams(SeamTable& table) {
         .add<indexOfSequence<std::uint8_t>>("int IndexOf(byte&,int,byte&,int)")
         .add<indexOfSequence<char16_t>>("int IndexOf(char&,int,char&,int)")
         .add<indexOf<char16_t>>("int IndexOfChar(char&,char,int)")
+        .add("int IndexOfAnyValueType(!!0&,!!0,!!0,int) for short",
+             [](Domain& domain, const char16_t* data, char16_t a, char16_t b, I32 length) {
+                 return indexOfAny(domain, data, length, a, b);
+             })
+        .add("int IndexOfAnyValueType(!!0&,!!0,!!0,!!0,int) for short",
+             [](Domain& domain, const char16_t* data, char16_t a, char16_t b, char16_t c, I32 length) {
+                 return indexOfAny(domain, data, length, a, b, c);
+             })
         .add("int IndexOfNullByte(byte*)", [](const char* text) { return static_cast<I32>(std::strlen(text)); });
     addSearches<std::uint8_t>(table, "byte");
     addSearches<I32>(table, "int");
     addSearches<char16_t>(table, "short");
 
+    table.in("System.Marvin")
+        .writingNothing()
+        .add("int ComputeHash32(byte&,uint,uint,uint)",
+             [](Domain& domain, const void* data, U32 size, U32 low, U32 high) {
+                 return hashBytes(domain, data, size, U64{high} << 32 | low);
+             });
     table.in("System.String")
+        .shortcut<split>("string[] SplitInternal(System.ReadOnlySpan`1<char>,int,System.StringSplitOptions)")
+        .shortcut<changeCase<u'a'>>("string ToUpperInvariant()")
+        .shortcut<changeCase<u'a'>>("string ToUpper()")
+        .shortcut<changeCase<u'A'>>("string ToLowerInvariant()")
+        .shortcut<changeCase<u'A'>>("string ToLower()")
         .writingNothing()
         .add<stringsEqual>("bool Equals(string,string)")
         .add<concatenate<S, S>>("string Concat(string,string)")

@@ -89,7 +89,7 @@ void addMonitors(SeamTable& table) {
         .constant("Monitor_GetLockContentionCount");
 }
 
-/// An event or a semaphore. Its handle is a GC handle to a long[] that holds this, so that it counts as heap.
+/// An event, a mutex or a semaphore. Its handle is a GC handle to a long[] that holds this, so that it counts as heap.
 struct Signal {
     I32 count;
     I32 maximum;
@@ -99,12 +99,20 @@ struct Signal {
 };
 
 Handle* newSignal(Domain& domain, const char16_t* name, Signal signal) {
-    if (name) throwUnsupported(domain, "A named event or semaphore");
+    if (name) throwUnsupported(domain, "A named event, mutex or semaphore");
     Handle* handle =
         domain.heap.newHandle(Handle::Kind::Strong, newVector(domain, domain.types.primitive(ElementType::I8), 2));
     Signal::of(handle) = signal;
     libraryOf(domain).lastError = 0;
     return handle;
+}
+
+bool release(Handle* handle, I32 count, I32* before) {
+    Signal& signal = Signal::of(handle);
+    if (count > signal.maximum - signal.count) return false;
+    if (before) *before = signal.count;
+    signal.count += count;
+    return true;
 }
 
 I32 waitForSignals(Domain& domain, Handle** first, I32 count, bool waitsForAll, I32 timeout) {
@@ -132,15 +140,15 @@ void addWaitHandles(SeamTable& table) {
              [](Domain& domain, void*, I32 count, I32 maximum, const char16_t* name, U32, U32) {
                  return newSignal(domain, name, {count, maximum, 0});
              })
+        // The one thread can always take a mutex again, so its count starts high and only tells whether it is held.
+        .add("PAL_CreateMutexW",
+             [](Domain& domain, bool isOwned, const char16_t* name, I32, void*, U32) {
+                 return newSignal(domain, name, {INT32_MAX - isOwned, INT32_MAX, 0});
+             })
+        .add("ReleaseMutex", [](Handle* handle) { return release(handle, 1, nullptr); })
         .add("SetEvent", [](Handle* handle) { return Signal::of(handle).count = 1; })
         .add("ResetEvent", [](Handle* handle) { return Signal::of(handle).count = 0, true; })
-        .add("ReleaseSemaphore",
-             [](Handle* handle, I32 count, I32* before) {
-                 Signal& signal = Signal::of(handle);
-                 if (count > signal.maximum - signal.count) return false;
-                 *before = std::exchange(signal.count, signal.count + count);
-                 return true;
-             })
+        .add<release>("ReleaseSemaphore")
         .add("CloseHandle", [](Domain& domain, Handle* handle) { return domain.heap.freeHandle(handle), true; })
         .add("WaitHandle_WaitOneCore", [](Domain& domain, Handle* handle, I32 timeout,
                                           I32) { return waitForSignals(domain, &handle, 1, false, timeout); })
@@ -160,6 +168,10 @@ void addThreadSeams(SeamTable& table) {
         .add("ThreadNative_Sleep",
              [](Domain& domain, I32 timeout) { pumpOf(domain).runUntil([] { return false; }, timeout); })
         .add("ThreadNative_YieldThread", [](Domain& domain) { return pumpOf(domain).runOne(); })
+        .constant("SystemNative_LowLevelMonitor_Create", 1)
+        .constant("SystemNative_LowLevelMonitor_Destroy")
+        .constant("SystemNative_LowLevelMonitor_Acquire")
+        .constant("SystemNative_LowLevelMonitor_Release")
         .constant("ThreadNative_SpinWait")
         .constant("ThreadNative_InformThreadNameChange")
         .constant("ThreadNative_GetIsBackground")

@@ -2,6 +2,8 @@
 #include "vm/corelib/managed.h"
 #include "vm/types/constraints.h"
 
+#include <strings.h>
+
 namespace codicil::vm::corelib {
 namespace {
 
@@ -53,8 +55,11 @@ void instantiate(Domain& domain, const TypeArgument& type, void** handles, I32 c
     const std::vector<Type*> arguments = typesFromHandles(handles, count);
     // The library catches this, and works out a better message.
     for (std::size_t i = 0; i < arguments.size(); ++i)
-        if (!satisfiesConstraints(type->definition->arguments[i], arguments[i], {arguments, {}}))
-            throwNew(domain, kTypeLoadException);
+        if (const Type* parameter = type->definition->arguments[i];
+            !satisfiesConstraints(parameter, arguments[i], {arguments, {}}))
+            throwNew(domain, kTypeLoadException,
+                     fmt::format("GenericArguments[{}], '{}', on '{}' violates the constraint of type parameter '{}'.",
+                                 i, nameOf(arguments[i]), nameOf(type->definition), nameOf(parameter)));
     result = load(domain, [&] { return domain.types.instantiate(type->definition, arguments); });
 }
 
@@ -124,6 +129,9 @@ void addTypeSeams(SeamTable& table) {
         .add<constructName>("RuntimeTypeHandle_ConstructName")
         .add("RuntimeTypeHandle_IsVisible", [](T type) { return isVisible(type); })
         .constant("RuntimeTypeHandle_IsCollectible")
+        .constant("RuntimeTypeHandle_RegisterCollectibleTypeDependency")
+        .add("MdUtf8String_EqualsCaseInsensitive",
+             [](const char* a, const char* b, U32 size) { return strncasecmp(a, b, size) == 0; })
         .add("RuntimeTypeHandle_GetDeclaringTypeHandle", [](Type* type) { return handleOrNull(enclosingTypeOf(type)); })
         .add("RuntimeTypeHandle_GetDeclaringTypeHandleForGenericVariable",
              [](void* handle) { return handleOf(declaringTypeOf(typeFromHandle(handle))); })

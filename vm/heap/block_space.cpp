@@ -70,13 +70,16 @@ void BlockSpace::release(Block& block) {
     spanRover_ = std::min<std::size_t>(spanRover_, block.head);
 }
 
-void BlockSpace::trim() {
-    for (auto first = states_.begin(); (first = std::find(first, states_.end(), State::Dirty)) != states_.end();) {
-        const auto last = std::find(first, states_.end(), State::Used);
-        memory_.discard((first - states_.begin()) * kBlockSize, (last - first) * kBlockSize);
-        std::fill(first, last, State::Clean);
+void BlockSpace::trim(std::size_t bytes) {
+    std::size_t wanted = std::min(dirtyBlocks_, bytes / kBlockSize);
+    for (std::size_t end = states_.size(); wanted > 0;) {
+        while (states_[end - 1] != State::Dirty) --end;
+        std::size_t start = end;
+        for (; wanted > 0 && start > 0 && states_[start - 1] == State::Dirty; --wanted, --dirtyBlocks_)
+            states_[--start] = State::Clean;
+        memory_.discard(start * kBlockSize, (end - start) * kBlockSize);
+        end = start;
     }
-    dirtyBlocks_ = 0;
 }
 
 } // namespace codicil::vm

@@ -30,7 +30,8 @@ struct Block {
     std::uint32_t reciprocal; ///< 2^32 / cellSize, rounded up; zero for a large object, so every offset is in cell 0.
     std::uint32_t head;       ///< The index of the block that describes this one.
     std::uint32_t cellCount;
-    std::uint32_t sizeClass;
+    std::uint16_t sizeClass;
+    bool awaitsSweep; ///< It is on a list of the collector's.
     std::size_t cellSize;
     CellBits marked; ///< Stays set between collections, which is what makes an object old.
     CellBits allocated;
@@ -50,8 +51,8 @@ public:
     /// Takes `count` zeroed, adjacent blocks. Null if the range has no such gap.
     Block* acquire(std::size_t count);
     void release(Block& block);
-    /// Gives the pages of all free blocks back to the system.
-    void trim();
+    /// Gives the pages of free blocks back to the system, the highest first, up to about that many bytes.
+    void trim(std::size_t bytes = SIZE_MAX);
 
     [[nodiscard]] std::byte* base() const { return memory_.data(); }
     /// One more block can be read, by a load that the optimiser has moved ahead of a type test.

@@ -1,6 +1,6 @@
 #include "vm/heap/heap.h"
 
-#include "vm/heap/marker.h"
+#include "vm/heap/collector.h"
 #include "vm/metadata/failure.h"
 
 #include <utility>
@@ -13,10 +13,8 @@ constexpr std::array<std::uint16_t, Heap::kSizeClassCount> kCellSizes = {
     16,  24,  32,  40,  48,  56,  64,  72,  80,  88,  96,   104,  112,  120,  128,  144,  160,  176,  192,  208,
     224, 240, 256, 320, 384, 448, 512, 640, 768, 896, 1024, 1168, 1360, 1632, 2048, 2728, 3272, 4096, 5456, 8192};
 
-// A block with less free space than this is not worth searching.
-constexpr std::uint32_t kMinFreeFraction = 8;
-
-constexpr std::size_t kIdleAllowance = std::size_t{32} << 20;
+// A node of the set, and a place in two lists.
+constexpr std::size_t kFinalizerOverhead = 64;
 
 } // namespace
 
@@ -32,9 +30,11 @@ const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = 
 
 Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
     : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)), options_(options),
-      arena_(arena), roots_(roots), nextFullCollection_(2 * options.youngBytes) {
+      arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
     for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];
 }
+
+Heap::~Heap() = default;
 
 void Heap::failOutOfMemory(std::size_t size) const {
     fail(FailureKind::OutOfMemory, "out of memory: {} more bytes do not fit under the heap limit of {} bytes", size,
@@ -42,7 +42,7 @@ void Heap::failOutOfMemory(std::size_t size) const {
 }
 
 Object* Heap::allocateSlowly(Type* type, std::size_t size) {
-    if (youngBytes_ >= options_.youngBytes) collect(oldBytes_ >= nextFullCollection_);
+    collector_->keepPace();
     if (Object* object = tryAllocate(type, size)) return object;
     for (const bool full : {false, true}) {
         collect(full);
@@ -62,8 +62,8 @@ Object* Heap::tryAllocate(Type* type, std::size_t size) {
     block->cellSize = size;
     block->cellCount = 1;
     block->allocated.set(0);
-    youngBlocks_.push_back(block);
-    youngBytes_ += size;
+    collector_->noteAllocationIn(*block);
+    allocatedBytes_ += size;
     auto* object = reinterpret_cast<Object*>(space_.startOf(*block));
     object->type = type;
     return object;
@@ -83,6 +83,7 @@ bool Heap::refill(SizeClass& sizeClass) {
     Block*& block = sizeClass.current;
     while (!block || (first = block->allocated.find(false, sizeClass.nextCell, block->cellCount)) == block->cellCount) {
         sizeClass.nextCell = 0;
+        if (sizeClass.partlyFree.empty()) collector_->sweepAhead();
         if (!sizeClass.partlyFree.empty()) {
             block = sizeClass.partlyFree.back();
             sizeClass.partlyFree.pop_back();
@@ -92,13 +93,13 @@ bool Heap::refill(SizeClass& sizeClass) {
             block->cellSize = cellSize;
             block->cellCount = static_cast<std::uint32_t>(kBlockSize / cellSize);
             block->reciprocal = static_cast<std::uint32_t>(((std::uint64_t{1} << 32) + cellSize - 1) / cellSize);
-            block->sizeClass = static_cast<std::uint32_t>(&sizeClass - classes_.data());
+            block->sizeClass = static_cast<std::uint16_t>(&sizeClass - classes_.data());
             isZeroed = true;
         }
-        youngBlocks_.push_back(block);
+        collector_->noteAllocationIn(*block);
     }
 
-    const std::size_t longestRun = options_.youngBytes / cellSize + 1;
+    const std::size_t longestRun = collector_->stepBytes() / cellSize + 1;
     const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(block->cellCount, first + longestRun));
     const std::uint32_t last = sizeClass.nextCell = block->allocated.find(true, first, end);
     // The whole run counts as allocated; a cell that has not been taken yet is known by its null type.
@@ -107,7 +108,7 @@ bool Heap::refill(SizeClass& sizeClass) {
     sizeClass.run.cursor = space_.startOf(*block) + first * cellSize;
     sizeClass.run.limit = sizeClass.run.cursor + size;
     if (!isZeroed) std::memset(sizeClass.run.cursor, 0, size);
-    youngBytes_ += size;
+    allocatedBytes_ += size;
     return true;
 }
 
@@ -166,41 +167,35 @@ Object* Heap::objectAt(const void* address) const {
     return object->type ? object : nullptr;
 }
 
-void Heap::sweep(Block& block) {
-    block.allocated = block.marked;
-    const std::uint32_t survivors = block.marked.count();
-    if (survivors == 0) space_.release(block);
-    else if ((block.cellCount - survivors) * kMinFreeFraction >= block.cellCount)
-        classes_[block.sizeClass].partlyFree.push_back(&block);
+void Heap::registerFinalizer(Object* object) {
+    if (!finalizable_.insert(object).second) return;
+    youngFinalizable_.push_back(object);
+    externalBytes_ += kFinalizerOverhead;
 }
 
-void Heap::collect(bool full) {
-    if (full) {
-        youngBlocks_.clear();
-        for (std::size_t index = 0; index < space_.blockCount(); ++index)
-            if (Block* block = space_.usedBlock(index); block && block->head == index) youngBlocks_.push_back(block);
-        for (Block* block : youngBlocks_) block->marked = {};
-        oldPermanentCount_ = 0;
-        oldBytes_ = 0;
-    }
-    oldBytes_ += Marker(*this).markAll();
-    oldPermanentCount_ = permanent_.size();
+void Heap::suppressFinalizer(Object* object) { externalBytes_ -= finalizable_.erase(object) * kFinalizerOverhead; }
 
-    for (SizeClass& sizeClass : classes_) {
-        sizeClass.run.cursor = sizeClass.run.limit = nullptr;
-        sizeClass.current = nullptr;
-        if (full) sizeClass.partlyFree.clear();
+Object* Heap::takeObjectToFinalize() {
+    while (!unreachable_.empty()) {
+        Object* object = unreachable_.front();
+        unreachable_.pop_front();
+        if (!finalizable_.contains(object)) continue;
+        suppressFinalizer(object);
+        return object;
     }
-    for (Block* block : youngBlocks_) sweep(*block);
-    youngBlocks_.clear();
-    retiredBytes_ += std::exchange(youngBytes_, 0);
-    ++collections_;
+    return nullptr;
+}
 
-    if (full) {
-        ++fullCollections_;
-        nextFullCollection_ = std::max(2 * oldBytes_, oldBytes_ + 2 * options_.youngBytes);
-        if (space_.idleBytes() > space_.usedBytes() + kIdleAllowance) space_.trim();
-    }
+void Heap::collect(bool full) { collector_->collect(full); }
+bool Heap::collectAhead() { return collector_->collectAhead(); }
+std::size_t Heap::objectBytes() const { return collector_->objectBytes() - (allocatedBytes_ - totalAllocatedBytes()); }
+std::uint64_t Heap::collectionCount() const { return collector_->collections; }
+std::uint64_t Heap::fullCollectionCount() const { return collector_->fullCollections; }
+
+std::uint64_t Heap::totalAllocatedBytes() const {
+    std::uint64_t bytes = allocatedBytes_;
+    for (const SizeClass& sizeClass : classes_) bytes -= sizeClass.run.limit - sizeClass.run.cursor;
+    return bytes;
 }
 
 } // namespace codicil::vm

@@ -5,17 +5,20 @@
 // keeps it alive.
 //
 // Marks are sticky: an object that has survived a collection stays marked, and so counts as old. A young collection
-// traces from the roots and from the old objects on dirty cards; a full one clears the marks first. So every store of
-// a reference into the heap must be followed by recordStore(), unless nothing has been allocated since the object was.
+// traces from the roots and from the old objects on dirty cards; a full one clears the marks first. Both run in short
+// steps, paced by allocation, and the same cards tell them what has changed in between. So every store of a reference
+// into the heap must be followed by recordStore(), unless nothing has been allocated since the object was.
 #pragma once
 
 #include "vm/heap/block_space.h"
 #include "vm/types/arena.h"
 
 #include <deque>
+#include <set>
 
 namespace codicil::vm {
 
+class Collector;
 class Marker;
 
 /// Tells the collector where the stacks are.
@@ -45,7 +48,7 @@ struct Handle {
 
 class Heap {
 public:
-    static constexpr std::size_t kCardSize = 512;
+    static constexpr std::size_t kCardSize = 256;
     static constexpr std::size_t kSizeClassCount = 40;
 
     /// Free, zeroed cells of one size class. Allocation takes the first.
@@ -65,6 +68,7 @@ public:
 
     /// What `arena` holds counts against the limit.
     Heap(const HeapOptions& options, const Arena& arena, RootSource& roots);
+    ~Heap();
 
     /// A zeroed object. May collect; fails with OutOfMemory if it does not fit under the limit even then.
     Object* allocate(Type* type, std::size_t size) {
@@ -72,7 +76,12 @@ public:
         return run && !run->isEmpty() ? run->take(type) : allocateSlowly(type, size);
     }
     /// `type` must be complete, here and below.
-    Object* allocate(Type* type) { return allocate(type, type->baseSize); }
+    Object* allocate(Type* type) {
+        Object* object = allocate(type, type->baseSize);
+        if (type->hasFinalizer()) [[unlikely]]
+            registerFinalizer(object);
+        return object;
+    }
     /// An array or a string.
     Object* allocateArray(Type* type, std::uint32_t length) {
         Object* array = allocate(type, type->baseSize + std::size_t{length} * type->elementSize);
@@ -109,19 +118,36 @@ public:
     /// The allocated object that holds `address`, or null.
     [[nodiscard]] Object* objectAt(const void* address) const;
 
+    /// Has the object's finalizer run once it is unreachable, or not.
+    void registerFinalizer(Object* object);
+    void suppressFinalizer(Object* object);
+    [[nodiscard]] bool hasObjectsToFinalize() const { return !unreachable_.empty(); }
+    /// Null when there are no more.
+    Object* takeObjectToFinalize();
+
+    [[nodiscard]] bool isMarked(const Object* object) const {
+        const std::uintptr_t offset = offsetOf(object);
+        const Block& block = space_.block(offset / kBlockSize);
+        return block.marked.test(block.cellAt(offset % kBlockSize));
+    }
+
+    /// Ends any collection that is under way, then runs a whole one.
     void collect(bool full);
+    /// Does one short step ahead of need, which later allocation is then spared. Returns false if none was worth doing.
+    bool collectAhead();
     /// Fails with OutOfMemory unless `size` more bytes, kept outside the heap, fit under the limit.
     void chargeExternal(std::size_t size);
     void refundExternal(std::size_t size) { externalBytes_ -= size; }
 
     /// What counts against the limit.
     [[nodiscard]] std::size_t committedBytes() const { return space_.usedBytes() + arena_.size() + externalBytes_; }
-    [[nodiscard]] std::size_t objectBytes() const { return oldBytes_ + youngBytes_; }
-    [[nodiscard]] std::uint64_t totalAllocatedBytes() const { return retiredBytes_ + youngBytes_; }
-    [[nodiscard]] std::uint64_t collectionCount() const { return collections_; }
-    [[nodiscard]] std::uint64_t fullCollectionCount() const { return fullCollections_; }
+    [[nodiscard]] std::size_t objectBytes() const;
+    [[nodiscard]] std::uint64_t totalAllocatedBytes() const;
+    [[nodiscard]] std::uint64_t collectionCount() const;
+    [[nodiscard]] std::uint64_t fullCollectionCount() const;
 
 private:
+    friend class Collector;
     friend class Marker;
 
     static constexpr std::size_t kMaxCellSize = kBlockSize / 2;
@@ -141,7 +167,6 @@ private:
     Object* tryAllocate(Type* type, std::size_t size);
     bool refill(SizeClass& sizeClass);
     Block* acquire(std::size_t blockCount);
-    void sweep(Block& block);
     [[noreturn]] void failOutOfMemory(std::size_t size) const;
 
     BlockSpace space_;
@@ -150,18 +175,15 @@ private:
     HeapOptions options_;
     const Arena& arena_;
     RootSource& roots_;
-    std::vector<Block*> youngBlocks_; ///< Allocated into since the last collection.
+    std::unique_ptr<Collector> collector_;
     std::vector<Object*> permanent_;
-    std::size_t oldPermanentCount_ = 0;
     std::deque<Handle> handles_;
     std::vector<Handle*> freeHandles_;
-    std::size_t youngBytes_ = 0;
-    std::size_t oldBytes_ = 0;
+    std::set<Object*> finalizable_; ///< Ordered, so that runs repeat.
+    std::vector<Object*> youngFinalizable_;
+    std::deque<Object*> unreachable_; ///< A root, until their finalizers have run.
     std::size_t externalBytes_ = 0;
-    std::size_t nextFullCollection_;
-    std::uint64_t retiredBytes_ = 0;
-    std::uint64_t collections_ = 0;
-    std::uint64_t fullCollections_ = 0;
+    std::uint64_t allocatedBytes_ = 0; ///< Whole runs count at once.
 };
 
 } // namespace codicil::vm

@@ -1,9 +1,15 @@
 #include "vm/heap/marker.h"
 
 #include <cassert>
+#include <utility>
 
 namespace codicil::vm {
 namespace {
+
+constexpr Work kWorkPerObject = 16;
+constexpr std::size_t kPrefetchDistance = 8;
+constexpr std::size_t kChunkBytes = 4096;
+constexpr std::size_t kPatientLaps = 8;
 
 bool holdsReferences(const Object* object) {
     return (object->type->table.flags & MethodTable::kContainsReferences) != 0;
@@ -30,13 +36,7 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
 
 } // namespace
 
-bool Marker::isMarked(const Object* object) const {
-    const std::uintptr_t offset = heap_.offsetOf(object);
-    const Block& block = heap_.space_.block(offset / kBlockSize);
-    return block.marked.test(block.cellAt(offset % kBlockSize));
-}
-
-void Marker::mark(Object* object) {
+inline void Marker::mark(Object* object) {
     if (!object) return;
     assert(heap_.objectAt(object) == object);
     const std::uintptr_t offset = heap_.offsetOf(object);
@@ -45,7 +45,6 @@ void Marker::mark(Object* object) {
     if (block.marked.test(cell)) return;
     block.marked.set(cell);
     markedBytes_ += block.cellSize;
-    __builtin_prefetch(object);
     pending_.push_back(object);
 }
 
@@ -60,58 +59,112 @@ void Marker::mark(Object* object) {
     }
 }
 
-void Marker::drain() {
-    while (!pending_.empty()) {
-        Object* object = pending_.back();
-        pending_.pop_back();
-        if (holdsReferences(object)) forEachReference(object, [&](Object* child) { mark(child); });
-    }
+inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
+    Work work = kWorkPerObject;
+    if (holdsReferences(object))
+        forEachReference(
+            object, [&](Object* child) { mark(child), work += sizeof(void*); }, from, to);
+    return work;
 }
 
-void Marker::markFromCard(std::size_t card) {
+bool Marker::drain(Work& work) {
+    // An object waits here for a few turns while it is fetched from memory.
+    std::array<Object*, kPrefetchDistance> ring{};
+    std::size_t waiting = 0;
+    for (std::size_t turn = 0; waiting != 0 || (work > 0 && (!pending_.empty() || !remainders_.empty())); ++turn) {
+        Object*& place = ring[turn % ring.size()];
+        if (Object* object = std::exchange(place, nullptr)) {
+            --waiting;
+            if (object->type->isArray() && holdsReferences(object) && sizeOf(object) > kChunkBytes)
+                remainders_.push_back({object, 0});
+            else work -= scan(object, 0, SIZE_MAX);
+        }
+        if (work <= 0) continue;
+        if (!pending_.empty()) {
+            __builtin_prefetch(place = pending_.back());
+            pending_.pop_back();
+            ++waiting;
+        } else if (!remainders_.empty()) {
+            const auto [array, offset] = remainders_.back();
+            if ((remainders_.back().offset += kChunkBytes) >= sizeOf(array)) remainders_.pop_back();
+            work -= scan(array, offset, offset + kChunkBytes);
+        }
+    }
+    return pending_.empty() && remainders_.empty();
+}
+
+Work Marker::markFromCard(std::size_t card) {
     const std::size_t offset = card * Heap::kCardSize;
     const Block* block = heap_.space_.usedBlock(offset / kBlockSize);
-    if (!block) return;
+    Work work = kWorkPerObject;
+    if (!block) return work;
     const std::size_t begin = offset - block->head * kBlockSize;
     const std::size_t end = begin + Heap::kCardSize;
     const std::uint32_t last = std::min(block->cellAt(end - 1) + 1, block->cellCount);
     for (std::uint32_t cell = block->cellAt(begin); (cell = block->marked.find(true, cell, last)) < last; ++cell) {
         const std::size_t start = cell * block->cellSize;
-        auto* object = reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start);
-        if (holdsReferences(object))
-            forEachReference(
-                object, [&](Object* child) { mark(child); }, begin - std::min(begin, start), end - start);
+        work += scan(reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start), begin - std::min(begin, start),
+                     end - start);
     }
+    return work;
 }
 
-void Marker::markFromCards() {
+/// Goes once round the table, from where the last call stopped.
+bool Marker::markFromCards(Work& work) {
+    constexpr std::size_t kGroup = kBlockSize / Heap::kCardSize;
     std::byte* cards = heap_.cards_.data();
-    const std::size_t count = heap_.space_.blockCount() * (kBlockSize / Heap::kCardSize);
-    for (std::size_t group = 0; group < count; group += sizeof(std::uint64_t)) {
-        if (readAs<std::uint64_t>(cards + group) == 0) continue;
-        for (std::size_t card = group; card < group + sizeof(std::uint64_t); ++card)
-            if (cards[card] != std::byte{0}) markFromCard(card);
-        writeAs<std::uint64_t>(cards + group, 0);
+    const std::size_t count = heap_.space_.blockCount() * kGroup;
+    for (std::size_t left = count; left > 0; left -= kGroup, nextCard_ += kGroup, cardsPassed_ += kGroup) {
+        if (work <= 0) return false;
+        if (nextCard_ == count) nextCard_ = 0;
+        std::uint64_t dirty = 0;
+        for (std::size_t i = 0; i < kGroup; i += sizeof(dirty)) dirty |= readAs<std::uint64_t>(cards + nextCard_ + i);
+        for (std::size_t card = nextCard_; dirty != 0 && card < nextCard_ + kGroup; ++card)
+            if (std::exchange(cards[card], std::byte{0}) != std::byte{0}) work -= markFromCard(card);
     }
+    return true;
 }
 
-void Marker::markHandles() {
-    using enum Handle::Kind;
+void Marker::markRoots() {
+    for (; markedPermanents_ < heap_.permanent_.size(); ++markedPermanents_) mark(heap_.permanent_[markedPermanents_]);
+    for (const Handle& handle : heap_.handles_)
+        if (handle.kind == Handle::Kind::Strong || handle.kind == Handle::Kind::Pinned) mark(handle.target);
+    for (Object* object : heap_.unreachable_) mark(object);
+    heap_.roots_.markRoots(*this);
+}
+
+void Marker::markDependents() {
     std::vector<Handle*> waiting;
-    for (Handle& handle : heap_.handles_) {
-        if (handle.kind == Strong || handle.kind == Pinned) mark(handle.target);
-        if (handle.kind == Dependent && handle.target) waiting.push_back(&handle);
-    }
+    for (Handle& handle : heap_.handles_)
+        if (handle.kind == Handle::Kind::Dependent && handle.target) waiting.push_back(&handle);
+    Work unlimited = INT64_MAX;
+    drain(unlimited);
     // A dependent can make the target of another handle reachable. Reversing keeps a chain in either order linear.
     const auto markIfReached = [&](const Handle* handle) {
-        drain();
-        if (isMarked(handle->target)) mark(handle->dependent);
-        return isMarked(handle->target);
+        if (!heap_.isMarked(handle->target)) return false;
+        mark(handle->dependent);
+        return drain(unlimited);
     };
     while (std::erase_if(waiting, markIfReached) != 0) std::ranges::reverse(waiting);
-    drain();
+}
+
+void Marker::clearHandles(Handle::Kind lastKind) {
     for (Handle& handle : heap_.handles_)
-        if (handle.target && !isMarked(handle.target)) handle.target = handle.dependent = nullptr;
+        if (handle.kind <= lastKind && handle.target && !heap_.isMarked(handle.target))
+            handle.target = handle.dependent = nullptr;
+}
+
+void Marker::queueFinalizers() {
+    const std::size_t before = heap_.unreachable_.size();
+    const auto consider = [&](Object* object) {
+        if (heap_.isMarked(object) || !heap_.finalizable_.contains(object)) return;
+        mark(object);
+        heap_.unreachable_.push_back(object);
+    };
+    if (isFull_) std::ranges::for_each(heap_.finalizable_, consider);
+    else std::ranges::for_each(heap_.youngFinalizable_, consider);
+    heap_.youngFinalizable_.clear();
+    if (heap_.unreachable_.size() != before) markDependents();
 }
 
 void Marker::checkNothingWasMissed() const {
@@ -123,19 +176,37 @@ void Marker::checkNothingWasMissed() const {
             auto* object = reinterpret_cast<Object*>(heap_.space_.startOf(*block) + cell * block->cellSize);
             if (!holdsReferences(object)) continue;
             forEachReference(object, [&]([[maybe_unused]] const Object* child) {
-                assert((!child || isMarked(child)) && "a reference was stored without the write barrier");
+                assert((!child || heap_.isMarked(child)) && "a reference was stored without the write barrier");
             });
         }
     }
 }
 
-std::size_t Marker::markAll() {
-    markFromCards();
-    for (std::size_t i = heap_.oldPermanentCount_; i < heap_.permanent_.size(); ++i) mark(heap_.permanent_[i]);
-    heap_.roots_.markRoots(*this);
-    markHandles();
+void Marker::start(bool full) {
+    isFull_ = full;
+    markedBytes_ = cardsPassed_ = 0;
+    if (!full) return;
+    markedPermanents_ = 0;
+    pending_.clear();
+    remainders_.clear();
+}
+
+bool Marker::advance(Work& work) {
+    if (!drain(work)) return false;
+    // A program can change references faster than its allocation pays for. Steps then grow until one is enough.
+    const std::size_t laps =
+        cardsPassed_ / std::max<std::size_t>(1, heap_.space_.blockCount() * (kBlockSize / Heap::kCardSize));
+    if (laps > kPatientLaps && work < INT32_MAX) work <<= std::min<std::size_t>((laps - kPatientLaps) / 2, 24);
+    if (!markFromCards(work)) return false;
+    markRoots();
+    if (!drain(work)) return false;
+
+    markDependents();
+    clearHandles(Handle::Kind::Weak);
+    queueFinalizers();
+    clearHandles(Handle::Kind::Dependent);
     if (CODICIL_CHECKED) checkNothingWasMissed();
-    return markedBytes_;
+    return true;
 }
 
 } // namespace codicil::vm

@@ -4,30 +4,52 @@
 
 namespace codicil::vm {
 
-/// The tracing half of one collection.
+/// The collector's effort, in about the bytes that it reads.
+using Work = std::int64_t;
+
+/// The tracing half of a collection.
 class Marker {
 public:
     explicit Marker(Heap& heap) : heap_(heap) {}
 
-    /// Marks all that is reachable and clears the weak handles to the rest. Returns the bytes that were newly marked.
-    std::size_t markAll();
+    void start(bool full);
+    /// Returns true once one call has got through the dirty cards, the roots and all that they lead to. It has then
+    /// also cleared the weak handles to the rest, and queued what must be finalized.
+    bool advance(Work& work);
+    /// Since start().
+    [[nodiscard]] std::size_t markedBytes() const { return markedBytes_; }
 
-    /// `object` is null or the start of a live object.
-    void mark(Object* object);
     /// Treats every aligned word of the range as a possible pointer.
     void markConservatively(const void* begin, const void* end);
 
 private:
-    [[nodiscard]] bool isMarked(const Object* object) const;
-    void markFromCards();
-    void markFromCard(std::size_t card);
-    void markHandles();
-    void drain();
+    /// The part of a long array that is still to be scanned.
+    struct Remainder {
+        Object* array;
+        std::size_t offset;
+    };
+
+    /// `object` is null or the start of a live object.
+    void mark(Object* object);
+    Work scan(Object* object, std::size_t from, std::size_t to);
+    /// These return false if the work ran out.
+    bool drain(Work& work);
+    bool markFromCards(Work& work);
+    Work markFromCard(std::size_t card);
+    void markRoots();
+    void markDependents();
+    void clearHandles(Handle::Kind lastKind);
+    void queueFinalizers();
     void checkNothingWasMissed() const;
 
     Heap& heap_;
+    bool isFull_ = false;
     std::vector<Object*> pending_;
+    std::vector<Remainder> remainders_;
     std::size_t markedBytes_ = 0;
+    std::size_t markedPermanents_ = 0;
+    std::size_t nextCard_ = 0;
+    std::size_t cardsPassed_ = 0;
 };
 
 } // namespace codicil::vm

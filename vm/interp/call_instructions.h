@@ -97,6 +97,29 @@ private:
     }
 };
 
+/// The arguments are in the window. They move down over the frame's own, and the header keeps its caller and result.
+template <class Callee, class = typename Callee::Parts>
+struct TailCall;
+template <class Callee, class... Parts>
+struct TailCall<Callee, mode::Operands<Parts...>> {
+    CODICIL_INLINE static Step run(Machine& machine, Imm<U32> size, InFrame window, Parts... parts) {
+        const Code* code = Callee::find(*machine.domain, parts...);
+        if (!code || reinterpret_cast<std::uintptr_t>(machine.frame) + code->frameSize > machine.domain->stackLimit)
+            [[unlikely]]
+            return &slowHandler<TailCall>;
+        for (U32 offset = 0; offset < size; offset += sizeof(StackData))
+            writeAs(machine.frame + offset, readAs<StackData>(window.address + offset));
+        headerOf(machine.frame).code = code;
+        machine.ip = code->instructions();
+        return --machine.countdown < 0 ? &pollHandler : handlerAt(machine.ip);
+    }
+
+    static void slow(Domain& domain, Imm<U32> size, InFrame window, Parts... parts) {
+        switchFrameTo(domain, codeFor(domain, Callee::resolve(domain, parts...)));
+        std::memmove(domain.frame, window.address, size);
+    }
+};
+
 CODICIL_INLINE void callSeam(Domain& domain, const void* function, StackData* slots) {
     reinterpret_cast<DirectCall>(const_cast<void*>(function))(Stack(slots, domain), 0);
 }
@@ -183,6 +206,14 @@ struct ResumeUnwind {
 struct Fail {
     static void slow(Domain&, Imm<const char*> message, Imm<U32> kind) {
         fail(static_cast<FailureKind>(kind.value), "{}", message.value);
+    }
+};
+
+struct ClearFrame {
+    CODICIL_INLINE static Step run(Machine& machine) {
+        const Code& code = *headerOf(machine.frame).code;
+        std::memset(machine.frame + code.incomingSize, 0, code.frameSize - code.incomingSize);
+        return kNext;
     }
 };
 

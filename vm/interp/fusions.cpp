@@ -36,8 +36,9 @@ float chanceOfPassing(const FusionInput& input) {
 Opcode representativeOf(Opcode opcode) {
     using enum Opcode;
     if (opcode >= ConstantI32 && opcode <= ConstantF64) return ConstantI64;
-    if (opcode == LoadFrameI64 || opcode == LoadFrameF64 || opcode == StoreFrameI64 || opcode == StoreFrameF64) return Move;
- if (opcode < LoadFrameI8 || opcode >= LoadChar) return opcode;
+    if (opcode == LoadFrameI64 || opcode == LoadFrameF64 || opcode == StoreFrameI64 || opcode == StoreFrameF64)
+        return Move;
+    if (opcode < LoadFrameI8 || opcode >= LoadChar) return opcode;
     const Opcode inFrame = LoadFrameI8 + (opcode - LoadFrameI8) % (LoadFieldI8 - LoadFrameI8);
     const bool isOfFloat =
         inFrame == LoadFrameF32 || inFrame == LoadFrameF64 || inFrame == StoreFrameF32 || inFrame == StoreFrameF64;
@@ -46,7 +47,7 @@ Opcode representativeOf(Opcode opcode) {
 
 bool canFuse(Opcode opcode) {
     using enum Opcode;
-    return opcode <= Switch && opcode != NewLarge && (opcode < CallHost0 || opcode > CallHost5);
+    return opcode <= Switch && opcode != NewSlowly && (opcode < CallHost0 || opcode > CallHost5);
 }
 
 bool canFuseOnward(Opcode opcode) { return canFuse(opcode) && opcode < Opcode::Call0; }

@@ -108,8 +108,12 @@ struct New {
     }
 };
 
-struct NewLarge {
-    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type) { result.set(domain.heap.allocate(type)); }
+/// For a large object, or one with a finalizer.
+struct NewSlowly {
+    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type) {
+        if (domain.heap.hasObjectsToFinalize()) domain.seams->offerToFinalize();
+        result.set(domain.heap.allocate(type));
+    }
 };
 
 struct NewArray {

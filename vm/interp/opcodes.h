@@ -111,7 +111,7 @@ namespace codicil::vm::interp {
     CODICIL_OPCODE(TypeObject, TypeObject)                                                                  \
     CODICIL_OPCODE(InitializeType, InitializeType)                                                          \
     CODICIL_OPCODE(New, New)                                                                                \
-    CODICIL_OPCODE(NewLarge, NewLarge)                                                                      \
+    CODICIL_OPCODE(NewSlowly, NewSlowly)                                                                      \
     CODICIL_OPCODE(NewArray, NewArray)                                                                      \
     CODICIL_PIECE_OPCODES(Call, Argument, Call<callee::Direct>)                                             \
     CODICIL_PIECE_OPCODES(CallVirtual, Argument, Call<callee::Virtual>)                                     \
@@ -125,10 +125,15 @@ namespace codicil::vm::interp {
     CODICIL_OPCODE(SetResultBytes, SetResultBytes)                                                          \
     CODICIL_OPCODE(Jump, Jump)                                                                              \
     CODICIL_OPCODE(Switch, Switch)                                                                          \
+    CODICIL_OPCODE(TailCall, TailCall<callee::Direct>)                                                      \
+    CODICIL_OPCODE(TailCallVirtual, TailCall<callee::Virtual>)                                              \
+    CODICIL_OPCODE(TailCallLookup, TailCall<callee::Lookup>)                                                \
+    CODICIL_OPCODE(TailCallIndirect, TailCall<callee::Indirect>)                                            \
     CODICIL_OPCODE(Throw, Throw<ThrowKind::Fresh>)                                                          \
     CODICIL_OPCODE(Rethrow, Throw<ThrowKind::Rethrow>)                                                      \
     CODICIL_OPCODE(ResumeUnwind, ResumeUnwind)                                                              \
     CODICIL_OPCODE(Fail, Fail)                                                                              \
+    CODICIL_OPCODE(ClearFrame, ClearFrame)                                                                  \
     CODICIL_OPCODE(CountCall, CountCall)                                                                    \
     CODICIL_OPCODE(CountLoop, CountLoop)                                                                    \
     CODICIL_OPCODE(CountBlock, CountBlock)                                                                  \

@@ -122,6 +122,8 @@ private:
         while (position_-- > 0)
             if (const Inst* inst = body_[position_]; inst && (inst->hasEffect() || isNeeded_[inst->id]))
                 selectOne(inst);
+        if (block.id == graph_.blocks.front()->id && graph_.clearsFrame)
+            target.instructions.push_back(program_.make(Opcode::ClearFrame, {}, {}));
         std::erase(block.body, nullptr);
         std::ranges::reverse(target.instructions);
     }
@@ -343,7 +345,10 @@ private:
         const ir::CallInfo& call = *inst->call;
         // The last piece may overrun its slot.
         program_.argumentsSize = std::max(program_.argumentsSize, call.argumentsSize + ir::kSlotSize);
-        OperandList operands{call.resultBuffer ? Operand{Kind::Local, call.resultBuffer->id} : result(inst),
+        const bool isTail = inst->op == Op::TailCall;
+        OperandList operands{isTail              ? immediate(call.argumentsSize)
+                             : call.resultBuffer ? Operand{Kind::Local, call.resultBuffer->id}
+                                                 : result(inst),
                              inWindow(0)};
         switch (call.kind) {
         case ir::CallKind::Direct: operands.add({immediate(call.method)}); break;
@@ -357,13 +362,14 @@ private:
             operands.add({use(inst->inputs[0]), call.kind == ir::CallKind::Virtual ? immediate(slotOf(call.method))
                                                                                    : immediate(call.method)});
         }
-        std::size_t count = 0;
+        std::size_t count = isTail ? kMaxFusedPieces : 0;
         operands.add(selectPieces(inst, count, [&](const ir::Piece& piece, const Inst* value) {
             if (piece.size != 0) emitCopy({Opcode::LoadFrameI8, {inWindow(piece.offset)}}, value, piece.size, false);
             else if (needsNoSlot(value)) emitted_.push_back(program_.materialize(value, inWindow(piece.offset)));
             else emit(Opcode::Move, {inWindow(piece.offset), use(value)});
         }));
-        emit(Opcode::Call0 + (static_cast<std::size_t>(call.kind) * (kMaxFusedPieces + 1) + count), operands);
+        if (isTail) emit(Opcode::TailCall + static_cast<std::size_t>(call.kind), operands);
+        else emit(Opcode::Call0 + (static_cast<std::size_t>(call.kind) * (kMaxFusedPieces + 1) + count), operands);
     }
 
     void selectReturn(const Inst* inst) {
@@ -422,12 +428,15 @@ private:
         case Op::CheckArrayType: return emit(Opcode::CheckArrayType, {use(a), immediate(inst->operand)});
         case Op::InitializeType: return emit(Opcode::InitializeType, {immediate(inst->operand)});
         case Op::Allocate:
-            if (const Heap::Run* run = domain_.heap.runFor(inst->operand->baseSize))
+            if (const Heap::Run* run = domain_.heap.runFor(inst->operand->baseSize);
+                run && !inst->operand->hasFinalizer())
                 return emit(Opcode::New, {result(inst), immediate(inst->operand), immediate(run)});
-            return emit(Opcode::NewLarge, {result(inst), immediate(inst->operand)});
+            return emit(Opcode::NewSlowly, {result(inst), immediate(inst->operand)});
         case Op::AllocateArray: return emit(Opcode::NewArray, {result(inst), use(a), immediate(inst->operand)});
+        case Op::TailCall:
         case Op::Call: return selectCall(inst);
         case Op::Return: return selectReturn(inst);
+
         case Op::CountCall: return emit(Opcode::CountCall, {immediate(domain_.options.hotCalls)});
         case Op::CountLoop:
             return emit(Opcode::CountLoop,

@@ -15,7 +15,9 @@ constexpr OpInfo kOpInfo[] = {CODICIL_BINARY_OPERATIONS(CODICIL_BINARY_INFO) COD
 
 const OpInfo& infoOf(Op op) { return kOpInfo[static_cast<std::size_t>(op)]; }
 
-bool Inst::hasEffect() const { return (infoOf(op).traits & (kFaults | kWrites | kKept)) != 0; }
+bool Inst::hasEffect() const {
+    return (infoOf(op).traits & (kFaults | kWrites | kKept)) != 0 || (op == Op::Allocate && operand->hasFinalizer());
+}
 
 void SiteProfile::record(void* key) {
     ++total;

@@ -56,6 +56,7 @@ inline constexpr std::uint32_t kSlotSize = 16;
     X(Branch,         kKept)             /* a, b; condition. The first successor is taken when it holds. */            \
     X(Switch,         kKept)             /* index. The last successor is the default. */                               \
     X(Return,         kKept)             /* nothing, a scalar, or one input for each of call->pieces */                \
+    X(TailCall,       kKept)             /* as Call; the callee takes over the frame */ \
     X(Throw,          kKept)             /* exception; value is 1 for a rethrow, which keeps the trace */              \
     X(ResumeUnwind,   kKept)             /* region: the one whose finally or fault has ended */                        \
     X(Transfer,       kKept)             /* variables; goes on in other code at the loop of its site. value: a Tier */ \
@@ -263,6 +264,7 @@ public:
     std::vector<Local*> locals;
     std::vector<Region*> regions;
     std::vector<InlineFrame> frames;
+    bool clearsFrame = false;    ///< On entry, it wipes what earlier frames left, which would keep objects alive.
     std::uint32_t fixedSize = 0; ///< The start of the frame, which the locals that are already placed take.
 
     Inst* newInst(Op op, ValueType type, std::span<Inst* const> inputs = {});

@@ -141,7 +141,8 @@ MethodBody Image::methodBody(std::uint32_t address) const {
     if (format != kFatBody) metadata_.malformed("a method body has no header");
 
     const std::uint32_t flags = reader.read<std::uint16_t>();
-    const auto codeSize = reader.seek(4).read<std::uint32_t>();
+    body.maxStack = reader.read<std::uint16_t>();
+    const auto codeSize = reader.read<std::uint32_t>();
     body.locals = Token(reader.read<std::uint32_t>());
     body.zeroesLocals = (flags & kBodyZeroesLocals) != 0;
     body.code = reader.seek(std::size_t{flags >> 12} * 4).take(codeSize);

@@ -33,6 +33,7 @@ struct ExceptionClause {
 struct MethodBody {
     Bytes code;
     Token locals;
+    std::uint16_t maxStack = 8;
     bool zeroesLocals = false;
     std::vector<ExceptionClause> clauses; ///< Inner clauses come first.
 };

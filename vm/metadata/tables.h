@@ -81,7 +81,7 @@ inline constexpr Column
     kAssemblyMajor{Table::Assembly, 1}, kAssemblyMinor{Table::Assembly, 2}, kAssemblyBuild{Table::Assembly, 3},
     kAssemblyRevision{Table::Assembly, 4}, kAssemblyFlags{Table::Assembly, 5}, kAssemblyKey{Table::Assembly, 6},
     kAssemblyName{Table::Assembly, 7},
-    kAssemblyRefName{Table::AssemblyRef, 6},
+    kAssemblyRefKey{Table::AssemblyRef, 5}, kAssemblyRefName{Table::AssemblyRef, 6},
     kExportedName{Table::ExportedType, 2}, kExportedNamespace{Table::ExportedType, 3},
     kExportedImplementation{Table::ExportedType, 4},
     kResourceOffset{Table::ManifestResource, 0}, kResourceName{Table::ManifestResource, 2},
@@ -101,7 +101,7 @@ inline constexpr std::uint32_t kTypeLayoutMask = 0x18, kTypeSequential = 0x08, k
 inline constexpr std::uint32_t kAccessMask = 0x7, kPublic = 0x6, kStatic = 0x10;
 inline constexpr std::uint32_t kFieldInitOnly = 0x20, kFieldLiteral = 0x40, kFieldHasRva = 0x100;
 inline constexpr std::uint32_t kMethodFinal = 0x20, kMethodVirtual = 0x40, kMethodNewSlot = 0x100,
-                               kMethodAbstract = 0x400, kMethodPInvoke = 0x2000;
+                               kMethodAbstract = 0x400, kMethodIsConstructor = 0x1000, kMethodPInvoke = 0x2000;
 inline constexpr std::uint32_t kImplCodeTypeMask = 0x3, kImplRuntime = 0x3, kImplNoInlining = 0x8,
                                kImplAggressiveInlining = 0x100, kImplInternalCall = 0x1000;
 inline constexpr std::uint32_t kVarianceMask = 0x3, kCovariant = 0x1, kContravariant = 0x2;

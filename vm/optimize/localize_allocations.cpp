@@ -24,7 +24,8 @@ bool localizeAllocations(Graph& graph) {
     std::vector<bool> escapes(graph.instCount());
     std::vector<Inst*> candidates;
     graph.forEachInst([&](Inst* inst) {
-        if (inst->op == Op::Allocate && inst->operand->baseSize <= kMaxObjectSize) candidates.push_back(inst);
+        if (inst->op == Op::Allocate && inst->operand->baseSize <= kMaxObjectSize && !inst->operand->hasFinalizer())
+            candidates.push_back(inst);
         if (isInterior(inst)) return;
         for (std::size_t i = 0; i < inst->inputs.size(); ++i) {
             const Inst* input = inst->inputs[i];

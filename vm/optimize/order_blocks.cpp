@@ -30,7 +30,8 @@ void markColdBlocks(Graph& graph) {
     const std::vector<Block*> order = reversePostorder(graph);
     for (auto position = order.rbegin(); position != order.rend(); ++position) {
         Block* block = *position;
-        const bool goesOn = block->end->op == Op::Return || block->end->op == Op::Transfer;
+        const bool goesOn =
+            block->end->op == Op::Return || block->end->op == Op::TailCall || block->end->op == Op::Transfer;
         block->isCold |= !goesOn && std::ranges::all_of(block->successors, &Block::isCold);
     }
     for (Block* block : order) {

@@ -36,6 +36,8 @@ class Seams {
 public:
     virtual ~Seams() = default;
     virtual NativeTarget find(Method* method) = 0;
+    /// Runs pending finalizers, if the script is at a point where that is safe.
+    virtual void offerToFinalize() = 0;
 };
 
 struct DomainOptions {
@@ -127,8 +129,12 @@ public:
     int exitCode = 0;
     Module* entryModule = nullptr;
 
-    /// Handles an expired countdown.
-    void poll() { countdown = budget.renew(countdown); }
+    /// Handles an expired countdown. It may run script code.
+    void poll() {
+        countdown = budget.renew(countdown);
+        if (heap.hasObjectsToFinalize()) [[unlikely]]
+            seams->offerToFinalize();
+    }
     /// Charges for work that is not made of calls and loop turns.
     void chargeForBytes(std::size_t bytes) { countdown -= static_cast<std::int64_t>(bytes / kBytesPerStep); }
     static constexpr std::size_t kBytesPerStep = 256;

@@ -18,17 +18,6 @@ namespace {
     throwNew(domain, "System.OutOfMemoryException", "Array dimensions exceeded supported range.");
 }
 
-Object* newMdArrayFromArguments(Domain& domain, Type* type, const I32* sizes, I32 count) {
-    const std::span<const I32> arguments(sizes, count);
-    if (arguments.size() == type->rank) return newMdArray(domain, type, arguments, {});
-    std::array<I32, TypeSystem::kMaxArrayRank> lengths{}, lowerBounds{};
-    for (std::size_t i = 0; i < type->rank; ++i) {
-        lowerBounds[i] = arguments[2 * i];
-        lengths[i] = arguments[2 * i + 1];
-    }
-    return newMdArray(domain, type, {lengths.data(), type->rank}, {lowerBounds.data(), type->rank});
-}
-
 void initializeArray(Domain& domain, Object* array, Field* field) {
     if (!array) throwNew(domain, "System.ArgumentNullException");
     const std::size_t size = sizeOf(array) - array->type->baseSize;
@@ -59,12 +48,22 @@ void fillBytes(Domain& domain, void* address, I32 value, std::size_t size) {
     domain.chargeForBytes(size);
 }
 
+void checkTypedReference(Domain& domain, void* handle, Type* type) {
+    if (handle != handleOf(type)) throwNew(domain, "System.InvalidCastException");
+}
+
+void throwMissing(Domain& domain, Type* owner, const char* name, bool isField) {
+    throwNew(domain, isField ? "System.MissingFieldException" : "System.MissingMethodException",
+             fmt::format("{} not found: '{}.{}'.", isField ? "Field" : "Method", nameOf(owner), name));
+}
+
 void throwUnsupportedMethod(Domain& domain, Method* method) {
     const Metadata& metadata = method->owner->module->metadata;
     // The C# name of a generated P/Invoke says less than its entry point does.
     for (const std::uint32_t row : metadata.find(column::kImplMapMember, {Table::MethodDef, method->row}))
         throwUnsupported(domain, fmt::format("The native function {}, which {} calls,",
                                              metadata.string(column::kImplMapName, row), nameOf(method->owner)));
+    if (isDelegate(method->owner)) throwNew(domain, "System.PlatformNotSupportedException"); // BeginInvoke, as on .NET.
     throwUnsupported(domain, nameOf(method));
 }
 
@@ -158,6 +157,17 @@ Object* newMdArray(Domain& domain, Type* type, std::span<const I32> lengths, std
     return array;
 }
 
+Object* newMdArrayFromArguments(Domain& domain, Type* type, const I32* sizes, I32 count) {
+    const std::span<const I32> arguments(sizes, count);
+    if (arguments.size() == type->rank) return newMdArray(domain, type, arguments, {});
+    std::array<I32, TypeSystem::kMaxArrayRank> lengths{}, lowerBounds{};
+    for (std::size_t i = 0; i < type->rank; ++i) {
+        lowerBounds[i] = arguments[2 * i];
+        lengths[i] = arguments[2 * i + 1];
+    }
+    return newMdArray(domain, type, {lengths.data(), type->rank}, {lowerBounds.data(), type->rank});
+}
+
 Method* findVirtualEntry(Domain& domain, Type* type, Method* declared) {
     return static_cast<Method*>(domain.lookups.get(type, declared, [&] {
         Method* found = findImplementation(type, declared);
@@ -186,6 +196,8 @@ DirectCall functionFor(Helper helper) {
     case Helper::ResetStackAlloc: return nativeCall<resetStackAlloc>;
     case Helper::StackAlloc: return nativeCall<stackAlloc>;
     case Helper::FillBytes: return nativeCall<fillBytes>;
+    case Helper::CheckTypedReference: return nativeCall<checkTypedReference>;
+    case Helper::ThrowMissing: return nativeCall<throwMissing>;
     case Helper::ThrowUnsupported: return nativeCall<throwUnsupportedMethod>;
     case Helper::ThrowUnimplemented: return nativeCall<throwUnimplemented>;
     }

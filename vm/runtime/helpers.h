@@ -25,6 +25,9 @@ Object* newArray(Domain& domain, Type* type, std::int64_t length);
 /// `lowerBounds` is empty for zeros.
 Object* newMdArray(Domain& domain, Type* type, std::span<const I32> lengths, std::span<const I32> lowerBounds);
 
+/// Takes the arguments of an array's constructor: the lengths, or a lower bound and a length for each dimension.
+Object* newMdArrayFromArguments(Domain& domain, Type* type, const I32* sizes, I32 count);
+
 /// The method to call, with an object as its receiver, for `declared` on an object of `type`.
 Method* findVirtualEntry(Domain& domain, Type* type, Method* declared);
 

@@ -65,8 +65,9 @@ ir::Local* Emitter::resultBuffer(Type* type) {
     return buffer;
 }
 
-Value Emitter::call(ir::CallKind kind, Method* method, const Signature& signature, std::span<const Value> arguments,
-                    Inst* indirect) {
+Inst* Emitter::makeScriptCall(Op op, ir::CallKind kind, Method* method, const Signature& signature,
+                              std::span<const Value> arguments, Inst* indirect) {
+
     const std::vector<std::uint32_t> offsets = argumentOffsets(signature);
     const std::size_t first = signature.hasThis ? 1 : 0;
     Pieces pieces;
@@ -74,11 +75,21 @@ Value Emitter::call(ir::CallKind kind, Method* method, const Signature& signatur
     for (std::size_t i = arguments.size(); i-- > 0;)
         addPieces(pieces, i < first ? nullptr : signature.parameters[i - first], arguments[i], offsets[i]);
 
-    const Storage result = storageOf(signature.result);
-    ir::Local* buffer = result == Storage::Struct ? resultBuffer(signature.result) : nullptr;
-    Inst* inst = append(
-        makeCall(Op::Call, pieces, {kind, method, nullptr, {}, offsets.back(), buffer}, ir::valueTypeOf(result)));
-    return buffer ? loadValue(signature.result, graph.addressOf(buffer)) : declareResult(inst, signature.result);
+    return makeCall(op, pieces, {kind, method, nullptr, {}, offsets.back()},
+                    op == Op::Call ? ir::valueTypeOf(storageOf(signature.result)) : ValueType::Void);
+}
+
+void Emitter::finishWithTailCall(ir::CallKind kind, Method* method, const Signature& signature,
+                                 std::span<const Value> arguments, Inst* indirect) {
+    finish(makeScriptCall(Op::TailCall, kind, method, signature, arguments, indirect));
+}
+
+Value Emitter::call(ir::CallKind kind, Method* method, const Signature& signature, std::span<const Value> arguments,
+                    Inst* indirect) {
+    Inst* inst = append(makeScriptCall(Op::Call, kind, method, signature, arguments, indirect));
+    if (storageOf(signature.result) != Storage::Struct) return declareResult(inst, signature.result);
+    inst->call->resultBuffer = resultBuffer(signature.result);
+    return loadValue(signature.result, graph.addressOf(inst->call->resultBuffer));
 }
 
 Inst* Emitter::appendNative(const NativeTarget& target, Method* method, std::span<Inst* const> slots, ValueType type) {

@@ -39,6 +39,7 @@ public:
     const TranslationRequest& request;
     std::vector<ir::Block*>* layout; ///< Where started blocks are listed.
     ir::Region* region = nullptr;
+
     float weight = 1; ///< Of the blocks that are started.
 
     [[noreturn]] void invalid(std::string_view problem) const;
@@ -85,6 +86,8 @@ public:
     // Calls. `arguments` start with `this`.
     Value call(ir::CallKind kind, Method* method, const Signature& signature, std::span<const Value> arguments,
                ir::Inst* indirect = nullptr);
+    void finishWithTailCall(ir::CallKind kind, Method* method, const Signature& signature,
+                            std::span<const Value> arguments, ir::Inst* indirect);
     Value callNative(const NativeTarget& target, Method* method, std::span<const Value> arguments,
                      ir::Inst* shortcutResult = nullptr);
     Value callHost(const NativeTarget& target, Method* method, std::span<const Value> arguments);
@@ -95,6 +98,8 @@ private:
     struct Pieces;
     void addPieces(Pieces& pieces, Type* type, const Value& value, std::uint32_t offset);
     ir::Inst* makeCall(ir::Op op, Pieces& pieces, ir::CallInfo info, ValueType type);
+    ir::Inst* makeScriptCall(ir::Op op, ir::CallKind kind, Method* method, const Signature& signature,
+                             std::span<const Value> arguments, ir::Inst* indirect);
     ir::Inst* appendNative(const NativeTarget& target, Method* method, std::span<ir::Inst* const> slots,
                            ValueType type);
     ir::Local* resultBuffer(Type* type);

@@ -19,6 +19,8 @@ enum class Helper : std::uint8_t {
     ResetStackAlloc,   ///< (): frees what earlier methods allocated at this depth
     StackAlloc,        ///< (size) -> address
     FillBytes,         ///< (address, value, size)
+    CheckTypedReference, ///< (TypeHandle, Type*)
+    ThrowMissing,      ///< (Type*, name, isField)
     ThrowUnsupported,  ///< (Method*)
     ThrowUnimplemented ///< (Type*, Method*)
 };

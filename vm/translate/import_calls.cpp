@@ -63,6 +63,12 @@ void Importer::throwThroughHelper(Helper helper, std::initializer_list<Inst*> ar
     emitter_.finish(emitter_.make(Op::Unreachable, ValueType::Void));
 }
 
+void Importer::emitCall(CallKind kind, Method* method, const Signature& signature, std::span<const Value> arguments,
+                        Exits& exits, Inst* indirect) {
+    if (isMakingTailCall_) emitter_.finishWithTailCall(kind, method, signature, arguments, indirect);
+    else exits.push_back(emitter_.jump(emitter_.call(kind, method, signature, arguments, indirect)));
+}
+
 void Importer::continueAfter(Exits& exits) {
     if (exits.empty()) return;
     const IlInstruction following = exits.size() > 1 ? peek() : IlInstruction{};
@@ -77,6 +83,7 @@ void Importer::continueAfter(Exits& exits) {
 }
 
 void Importer::importCall(const IlInstruction& instruction) {
+    const bool hasTailPrefix = std::exchange(hasTailPrefix_, false) && peek().op == Il::Ret;
     Type* constraint = std::exchange(constraint_, nullptr);
     Method* method = methodOperand(instruction);
     std::vector<Value> arguments = popArguments(argumentCountOf(signatureOf(method)));
@@ -88,8 +95,13 @@ void Importer::importCall(const IlInstruction& instruction) {
 
     Exits exits;
     const float weight = emitter_.weight;
+    isMakingTailCall_ = hasTailPrefix && (!caller_ || caller_->isMakingTailCall_) && !emitter_.region && !constraint &&
+                        std::ranges::none_of(arguments, [](const Value& value) {
+                            return !value.structType && value.inst->op == Op::LocalAddress;
+                        });
     if (isVirtual) callVirtual(target, arguments, exits);
     else callDirect(target, arguments, exits);
+    isMakingTailCall_ = false;
     emitter_.weight = weight;
     continueAfter(exits);
 }
@@ -169,8 +181,7 @@ void Importer::callVirtual(Method* method, std::span<const Value> arguments, Exi
         callOnObject(found, arguments, exits);
     });
     const bool hasSlot = !method->owner->isInterface() && method->arguments.empty();
-    exits.push_back(emitter_.jump(
-        emitter_.call(hasSlot ? CallKind::Virtual : CallKind::Lookup, method, signatureOf(method), arguments)));
+    emitCall(hasSlot ? CallKind::Virtual : CallKind::Lookup, method, signatureOf(method), arguments, exits);
 }
 
 void Importer::callOnObject(Method* method, std::span<const Value> arguments, Exits& exits) {
@@ -193,50 +204,7 @@ void Importer::callDelegate(Method* invoke, std::span<const Value> arguments, Ex
         guard();
         callDirect(method, forwarded, exits);
     });
-    exits.push_back(emitter_.jump(emitter_.call(CallKind::Indirect, invoke, signatureOf(invoke), forwarded, entry)));
-}
-
-void Importer::callEachDelegate(Method* invoke, std::span<const Value> arguments, Exits& exits) {
-    const DelegateFields fields(invoke->owner);
-    Inst* self = arguments[0].inst;
-    Inst* list = emitter_.load(Storage::Ref, self, fields.invocationList->offset);
-    Inst* count = emitter_.load(Storage::I64, self, fields.invocationCount->offset);
-    Inst* position = graph_.addressOf(graph_.newLocal(sizeof(I64)));
-    emitter_.store(Storage::I64, position, 0, graph_.int64(0));
-    ir::Block* loop = emitter_.jump().from->successors[0] = graph_.newBlock();
-    emitter_.start(loop);
-
-    Inst* index = emitter_.load(Storage::I64, position);
-    Inst* following = emitter_.offset(index, 1);
-    emitter_.store(Storage::I64, position, 0, following);
-    std::vector<Value> copies{
-        emitter_.load(Storage::Ref, emitter_.elementOf(list, index, sizeof(void*), kArrayDataOffset))};
-    for (const Value& value : arguments.subspan(1))
-        copies.push_back(value.structType ? emitter_.loadValue(value.structType, value.inst) : value);
-    Exits returns;
-    callDelegate(invoke, copies, returns);
-    const Edge result = emitter_.merge(returns);
-
-    auto [again, done] = emitter_.branch(Condition::Lt, following, count);
-    again->from->successors[again->successor] = loop;
-    done->stack = result.stack;
-    exits.push_back(std::move(*done));
-}
-
-void Importer::callStub(Method* stub, std::span<const Value> arguments, Exits& exits) {
-    switch (stub->kind) {
-    case MethodKind::Unboxing: return callOnObject(stub->target, arguments, exits);
-    case MethodKind::Dispatching: return callVirtual(stub->target, arguments, exits);
-    case MethodKind::Multicast: return callEachDelegate(stub->target, arguments, exits);
-    case MethodKind::OpenDelegate: {
-        Signature signature = signatureOf(stub);
-        signature.hasThis = false;
-        Inst* method = emitter_.load(Storage::I64, arguments[0].inst, DelegateFields(stub->owner).openMethod->offset);
-        return exits.push_back(
-            emitter_.jump(emitter_.call(CallKind::Indirect, stub, signature, arguments.subspan(1), method)));
-    }
-    default: emitter_.invalid("an array's constructor is called as a method");
-    }
+    emitCall(CallKind::Indirect, invoke, signatureOf(invoke), forwarded, exits, entry);
 }
 
 bool Importer::tryIntrinsic(Method* method, std::span<const Value> arguments, Exits& exits) {
@@ -257,6 +225,7 @@ bool Importer::callWithoutIl(Method* method, std::span<const Value> arguments, E
     else if (facts.bodyAddress != 0) return false;
     else if (method->kind != MethodKind::Declared) callStub(method, arguments, exits);
     else if (isDelegateInvoke(method)) callDelegate(method, arguments, exits);
+    else if (callAccessor(method, arguments, exits)) return true;
     else if (method->isAbstract())
         throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(method->owner), graph_.pointer(method)});
     else if (!method->owner->module->isFramework && (method->implFlags & flag::kImplInternalCall) != 0)
@@ -267,6 +236,7 @@ bool Importer::callWithoutIl(Method* method, std::span<const Value> arguments, E
 }
 
 void Importer::callDirect(Method* method, std::span<const Value> arguments, Exits& exits) {
+    graph_.clearsFrame |= method->name.ends_with("Collect") && simpleNameOf(method->owner) == "GC";
     if (callWithoutIl(method, arguments, exits)) return;
     const Signature& signature = signatureOf(method);
     const NativeTarget& shortcut = factsOf(method, emitter_.environment).native;
@@ -282,11 +252,11 @@ void Importer::callDirect(Method* method, std::span<const Value> arguments, Exit
     } else if (shouldInline(method, arguments)) {
         return Importer(emitter_, method, this).importInlined(arguments, exits);
     }
-    const Value result = emitter_.call(CallKind::Direct, method, signature, arguments);
     // Cold code does not read its callees, most of which never run.
     if (emitter_.request.tier == Tier::Cold || bodyOf(method, emitter_.environment)->returns)
-        exits.push_back(emitter_.jump(result));
-    else emitter_.finish(emitter_.make(Op::Unreachable, ValueType::Void));
+        return emitCall(CallKind::Direct, method, signature, arguments, exits);
+    emitter_.call(CallKind::Direct, method, signature, arguments);
+    emitter_.finish(emitter_.make(Op::Unreachable, ValueType::Void));
 }
 
 bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) const {
@@ -314,6 +284,7 @@ bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) co
 }
 
 void Importer::importIndirectCall(Token token) {
+    hasTailPrefix_ = false;
     const ByteReader blob = module_.metadata.blob(column::kStandAloneSignature, token.row());
     if ((blob.peek() & flag::kCallKindMask) != 0)
         return throwThroughHelper(Helper::ThrowUnsupported, {graph_.pointer(method_)});

@@ -163,8 +163,8 @@ void Importer::importInstruction(const IlInstruction& instruction) {
     case Il::Break:
     case Il::Unaligned:
     case Il::Volatile:
-    case Il::Tail:
     case Il::No: return;
+    case Il::Tail: hasTailPrefix_ = true; return;
     case Il::Constrained: constraint_ = typeOperand(instruction); return;
     case Il::Readonly: isReadOnly_ = true; return;
 
@@ -220,15 +220,13 @@ void Importer::importInstruction(const IlInstruction& instruction) {
     case Il::Ldftn:
     case Il::Ldvirtftn: return importFunctionPointer(instruction);
 
-    case Il::Jmp:
-    case Il::Arglist:
     case Il::Mkrefany:
     case Il::Refanyval:
-    case Il::Refanytype:
+    case Il::Refanytype: return importTypedReference(instruction);
+    case Il::Jmp:
+    case Il::Arglist:
         fail(FailureKind::BadImage, "the method {} uses {}, which is not supported", nameOf(method_),
-             op == Il::Jmp       ? "jmp"
-             : op == Il::Arglist ? "varargs (__arglist)"
-                                 : "typed references (__makeref)");
+             op == Il::Jmp ? "jmp" : "varargs (__arglist)");
     default:
         if (!importObjectInstruction(instruction) && !importArithmetic(op) && !importConversion(op) &&
             !importIndirect(op))

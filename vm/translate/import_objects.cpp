@@ -62,8 +62,7 @@ void Importer::importField(Il op, Field* field) {
     if (op == Il::Ldflda) {
         push(emitter_.offset(address, field->offset));
         if (Inst* sum = stack_.back().inst; sum->op == Op::AddI64 && sum != address) sum->known.isNonNull = true;
-    }
-    else if (op == Il::Ldfld) push(emitter_.loadValue(typeOf(field), address, field->offset, aliasOf(field)));
+    } else if (op == Il::Ldfld) push(emitter_.loadValue(typeOf(field), address, field->offset, aliasOf(field)));
     else emitter_.storeValue(typeOf(field), address, field->offset, stored, aliasOf(field));
 }
 
@@ -188,6 +187,31 @@ void Importer::importToken(Token token) {
         Method* method = resolveMethod(module_, token, contextOf(method_));
         pushHandle("System.RuntimeMethodHandle", graph_.object(environment.methodObject(method)));
     }
+}
+
+void Importer::importTypedReference(const IlInstruction& instruction) {
+    Type* reference = emitter_.types.primitive(ElementType::TypedByRef);
+    const std::uint32_t addressOffset = requireField(reference, "_value")->offset,
+                        typeOffset = requireField(reference, "_type")->offset;
+    if (instruction.op == Il::Mkrefany) {
+        Inst* address = popWord();
+        push(emitter_.temporary(reference));
+        emitter_.store(Storage::I64, stack_.back().inst, addressOffset, address);
+        emitter_.store(Storage::I64, stack_.back().inst, typeOffset,
+                       graph_.pointer(handleOf(typeOperand(instruction))));
+        return;
+    }
+    Inst* place = emitter_.consume(pop(), reference);
+    const Value handle = emitter_.load(Storage::I64, place, typeOffset);
+    if (instruction.op == Il::Refanyval) {
+        push(emitter_.load(Storage::I64, place, addressOffset));
+        emitter_.callHelper(Helper::CheckTypedReference, ValueType::Void,
+                            {handle.inst, graph_.pointer(typeOperand(instruction))});
+        return;
+    }
+    Exits exits;
+    callDirect(requireMethod(emitter_.types.core("System.RuntimeTypeHandle"), "FromIntPtr"), {&handle, 1}, exits);
+    continueAfter(exits);
 }
 
 bool Importer::importObjectInstruction(const IlInstruction& instruction) {

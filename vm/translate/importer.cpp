@@ -35,6 +35,9 @@ Type* receiverTypeOf(Method* method) {
 void translate(ir::Graph& graph, Environment& environment, const TranslationRequest& request) {
     Emitter emitter(graph, environment, request);
     Importer(emitter, request.method, nullptr).importMethod();
+    // Stacks are scanned conservatively. A script that collects and then looks at a weak reference expects it to be
+    // dead.
+    graph.clearsFrame |= request.tier == Tier::Cold;
 }
 
 Importer::Importer(Emitter& emitter, Method* method, const Importer* caller)

@@ -125,6 +125,7 @@ private:
     void importBox(Type* type);
     void importCast(ir::Op op, Type* type);
     void importToken(Token token);
+    void importTypedReference(const IlInstruction& instruction);
     bool importFieldData(Field* field, Method* consumer);
     Type* typeOperand(const IlInstruction& instruction);
 
@@ -142,13 +143,19 @@ private:
     void callDirect(Method* method, std::span<const Value> arguments, Exits& exits);
     bool callWithoutIl(Method* method, std::span<const Value> arguments, Exits& exits);
     bool tryIntrinsic(Method* method, std::span<const Value> arguments, Exits& exits);
-    void callStub(Method* stub, std::span<const Value> arguments, Exits& exits);
-    void callEachDelegate(Method* invoke, std::span<const Value> arguments, Exits& exits);
+    void emitCall(ir::CallKind kind, Method* method, const Signature& signature, std::span<const Value> arguments,
+                  Exits& exits, ir::Inst* indirect = nullptr);
     void throwThroughHelper(Helper helper, std::initializer_list<ir::Inst*> arguments);
     template <class Expand>
     void speculate(ir::Inst* key, const Expand& expand);
     [[nodiscard]] bool shouldInline(Method* callee, std::span<const Value> arguments) const;
     void continueAfter(Exits& exits);
+
+    // import_stubs.cpp: methods whose bodies the VM supplies.
+    void callStub(Method* stub, std::span<const Value> arguments, Exits& exits);
+    void callEachDelegate(Method* invoke, std::span<const Value> arguments, Exits& exits);
+    void callWithObjectArray(Method* invoke, std::span<const Value> arguments, Exits& exits);
+    bool callAccessor(Method* accessor, std::span<const Value> arguments, Exits& exits);
 
     Emitter& emitter_;
     ir::Graph& graph_;
@@ -179,7 +186,9 @@ private:
     bool isRare_ = false; ///< It throws, or has never run.
     const ExceptionClause* filter_ = nullptr;
     Type* constraint_ = nullptr; ///< From a `constrained.` prefix.
-    bool isReadOnly_ = false;    ///< From a `readonly.` prefix.
+    bool hasTailPrefix_ = false;
+    bool isMakingTailCall_ = false;
+    bool isReadOnly_ = false; ///< From a `readonly.` prefix.
     ir::Inst* lastFunctionPointer_ = nullptr;
 };
 

@@ -344,7 +344,7 @@ Intrinsic findIntrinsic(const Method* method) {
         if (type.name == name.name && type.space == name.space)
             for (const Entry& entry : methods)
                 if (entry.name == method->name) return entry.intrinsic;
-    return nullptr;
+    return findVectorIntrinsic(name, method->name);
 }
 
 Result arrayIntrinsic(Call call) {

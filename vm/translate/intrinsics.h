@@ -17,6 +17,9 @@ using Intrinsic = std::optional<Value> (*)(const IntrinsicCall& call);
 /// One intrinsic serves all overloads of a name. Null if there is none.
 Intrinsic findIntrinsic(const Method* method);
 
+/// The part of findIntrinsic that concerns the vector types.
+Intrinsic findVectorIntrinsic(TypeName type, std::string_view method);
+
 /// Get, Set and Address of a multi-dimensional array.
 std::optional<Value> arrayIntrinsic(const IntrinsicCall& call);
 

@@ -96,7 +96,7 @@ std::vector<Type*> declaredInterfacesOf(Type* type) {
         addUnique(list, {&interface, 1});
         addUnique(list, interfacesOf(interface));
     };
-    if (type->kind == TypeKind::SzArray && type->element->hasMethodTable())
+    if (type->kind == TypeKind::SzArray && (type->element->hasMethodTable() || type->element->isParameter()))
         for (const std::string_view name : kArrayInterfaces)
             add(typesOf(type).instantiate(typesOf(type).core(name), {&type->element, 1}));
     if (!type->isDeclared()) return list;

@@ -91,6 +91,7 @@ public:
         }
         if (layout == flag::kTypeExplicit) checkReferencesStandAlone();
         if (type_.isValueType()) repeatInlineArray();
+        if (type_.module == &typesOf(&type_).coreLibrary()) applyBuiltInRules();
         finish();
     }
 
@@ -152,6 +153,15 @@ private:
         for (std::uint32_t i = 1; i < length; ++i) occupy(members_[0].shape, i * stride);
     }
 
+    void applyBuiltInRules() {
+        const std::string_view name = simpleNameOf(&type_);
+        if (name == "Int128" || name == "UInt128") type_.alignment = 2 * kWordSize;
+        // It is declared as one ulong, but used as lanes, which can then live in slots of their own.
+        if (name == "Vector64`1" && type_.arguments[0]->kind == TypeKind::Primitive &&
+            valueSizeOf(type_.arguments[0]) == sizeof(float))
+            leaves_ = {{0, storageOf(type_.arguments[0])}, {sizeof(float), storageOf(type_.arguments[0])}};
+    }
+
     void finish() {
         if (type_.isValueType()) size_ = alignUp(std::max(size_, 1U), type_.alignment);
         // Bytes that only the declared size accounts for hold data too, as in a fixed buffer.
@@ -173,7 +183,7 @@ private:
     std::vector<Leaf> leaves_;
     std::uint32_t start_ = 0;
     std::uint32_t size_ = 0;
-    std::uint32_t packing_ = kWordSize;
+    std::uint32_t packing_ = 2 * kWordSize;
     std::uint32_t declaredSize_ = 0;
     bool isFlat_ = true;
 };
@@ -264,6 +274,11 @@ void fillMethodTable(Type& type) {
     table.baseSize = kWordSize + (type.elementSize != 0 ? type.baseSize : alignUp(type.baseSize, kWordSize));
 
     if (type.isNullable) {
+        // PerInstInfo, in the place of an array's element: the first of a list of dictionaries starts with T.
+        auto** dictionary = typesOf(&type).arena().make<Type* const*>();
+        *dictionary = type.arguments.data();
+        table.elementHandle = dictionary;
+        complete(type.arguments[0]);
         table.nullableValueOffset = nullableValueOffset(&type);
         table.nullableValueSize = valueSizeOf(type.arguments[0]);
     }
@@ -305,6 +320,9 @@ void detail::completeSlowly(Type* type) {
         type->slotCount = static_cast<std::uint32_t>(virtualSlotsOf(type).size());
         type->vtable = types.arena().array<Method*>(type->slotCount).data();
         std::fill_n(type->vtable, type->slotCount, types.unresolved());
+        if (type->kind == TypeKind::Class &&
+            virtualSlotsOf(type)[slotOf(requireMethod(type->ancestors[0], "Finalize"))].depth != 0)
+            type->table.flags |= MethodTable::kHasFinalizer;
     }
     type->state = LoadState::Complete;
 }

@@ -139,6 +139,7 @@ struct Type {
     /// It has a TypeDef row, and so members of its own.
     [[nodiscard]] bool isDeclared() const { return kind <= TypeKind::Primitive; }
     [[nodiscard]] bool hasMethodTable() const { return kind <= TypeKind::MdArray; }
+    [[nodiscard]] bool hasFinalizer() const { return (table.flags & MethodTable::kHasFinalizer) != 0; }
     [[nodiscard]] bool isGenericDefinition() const { return isDeclared() && definition == this && !arguments.empty(); }
 
     /// The bytes that a variable or an array element of this type takes.
@@ -176,6 +177,7 @@ enum class MethodKind : std::uint8_t {
     Dispatching,  ///< Makes a virtual call to `target`.
     OpenDelegate, ///< Has the signature of the Invoke in `target`; calls the delegate's method with no receiver.
     Multicast,    ///< Likewise; calls each delegate in the list.
+    ObjectArray,  ///< Likewise; boxes the arguments for its receiver, a Func<object[], object>.
 };
 // clang-format on
 

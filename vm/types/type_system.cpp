@@ -320,6 +320,7 @@ Method* TypeSystem::arrayMethod(Type* array, MethodKind kind, std::uint32_t para
         method.owner = array;
         method.name = kNames[static_cast<std::size_t>(kind)];
         method.kind = kind;
+        method.flags = flag::kPublic | (kind == MethodKind::ArrayConstructor ? flag::kMethodIsConstructor : 0);
         method.signature = signature;
     });
 }

@@ -1,0 +1,127 @@
+#include "vm/heap/collector.h"
+
+#include <utility>
+
+namespace codicil::vm {
+namespace {
+
+// With these, a step takes a few hundred microseconds. A full collection starts when the old objects have grown by a
+// third, and the program allocates under half of their size again before it ends: the heap stays under twice the live
+// data.
+constexpr std::size_t kMaxStepBytes = std::size_t{128} << 10;
+constexpr Work kWorkPerByte = 2;
+constexpr std::size_t kGrowthDivisor = 3;
+
+constexpr Work kWorkPerBlock = 128;
+constexpr Work kUnlimited = INT64_MAX / 2;
+
+// A block with less free space than this is not worth searching.
+constexpr std::uint32_t kMinFreeFraction = 8;
+
+constexpr std::size_t kIdleAllowance = std::size_t{32} << 20;
+constexpr std::size_t kTrimmedPerStep = std::size_t{1} << 20;
+
+} // namespace
+
+Collector::Collector(Heap& heap)
+    : heap_(heap), marker_(heap), stepBytes_(std::clamp<std::size_t>(heap.options_.youngBytes / 4, 1, kMaxStepBytes)),
+      nextFullCollection_(2 * heap.options_.youngBytes) {}
+
+void Collector::noteAllocationIn(Block& block) {
+    if (!std::exchange(block.awaitsSweep, true)) collected_.push_back(&block);
+}
+
+void Collector::keepPace() {
+    const std::uint64_t allocated = heap_.allocatedBytes_;
+    if (allocated < nextStep_) return;
+    // One large object can stand for many steps.
+    const auto due = static_cast<Work>(allocated - nextStep_ + stepBytes_) * kWorkPerByte;
+    nextStep_ = allocated + stepBytes_;
+    if (phase_ == Phase::Idle && youngBytes() >= heap_.options_.youngBytes) start(oldBytes_ >= nextFullCollection_);
+    if (phase_ != Phase::Idle) step(due);
+    else if (heap_.space_.idleBytes() > heap_.space_.usedBytes() / 4 + kIdleAllowance)
+        heap_.space_.trim(kTrimmedPerStep);
+}
+
+bool Collector::collectAhead() {
+    if (phase_ == Phase::Idle) {
+        if (youngBytes() < heap_.options_.youngBytes / 4) return false;
+        start(oldBytes_ >= nextFullCollection_);
+    }
+    step(static_cast<Work>(stepBytes_) * kWorkPerByte);
+    nextStep_ = std::min<std::uint64_t>(std::max(nextStep_, heap_.allocatedBytes_) + stepBytes_,
+                                        heap_.allocatedBytes_ + heap_.options_.youngBytes);
+    return true;
+}
+
+void Collector::collect(bool full) {
+    // A full collection clears the marks, so any marking that is under way can be dropped.
+    if (phase_ == Phase::Sweeping || !full) step(kUnlimited);
+    start(full);
+    step(kUnlimited);
+}
+
+void Collector::start(bool full) {
+    isFull_ = full;
+    phase_ = full ? Phase::Clearing : Phase::Marking;
+    nextToClear_ = 0;
+    marker_.start(full);
+}
+
+void Collector::step(Work work) {
+    if (phase_ == Phase::Clearing) clearMarks(work);
+    if (phase_ == Phase::Marking && marker_.advance(work)) finishMarking();
+    if (phase_ == Phase::Sweeping) sweep(work);
+}
+
+void Collector::clearMarks(Work& work) {
+    for (; nextToClear_ < heap_.space_.blockCount(); ++nextToClear_, work -= kWorkPerBlock) {
+        if (work <= 0) return;
+        Block* block = heap_.space_.usedBlock(nextToClear_);
+        if (!block || block->head != nextToClear_) continue;
+        block->marked = {};
+        noteAllocationIn(*block);
+    }
+    phase_ = Phase::Marking;
+}
+
+void Collector::finishMarking() {
+    oldBytes_ = (isFull_ ? 0 : oldBytes_) + marker_.markedBytes();
+    allocatedAtLastMark_ = heap_.allocatedBytes_ = heap_.totalAllocatedBytes();
+    for (Heap::SizeClass& sizeClass : heap_.classes_) {
+        sizeClass.run.cursor = sizeClass.run.limit = nullptr;
+        sizeClass.current = nullptr;
+        if (isFull_) sizeClass.partlyFree.clear();
+    }
+    // Every block that is swept, and so can be allocated from, has been taken off this list.
+    std::swap(unswept_, collected_);
+    phase_ = Phase::Sweeping;
+    ++collections;
+    if (!isFull_) return;
+    ++fullCollections;
+    const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
+    nextFullCollection_ =
+        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, 3 * heap_.options_.youngBytes), room / 2);
+}
+
+void Collector::sweep(Work& work) {
+    for (; !unswept_.empty(); work -= kWorkPerBlock) {
+        if (work <= 0) return;
+        Block& block = *unswept_.back();
+        unswept_.pop_back();
+        block.awaitsSweep = false;
+        block.allocated = block.marked;
+        const std::uint32_t survivors = block.marked.count();
+        if (survivors == 0) heap_.space_.release(block);
+        else if ((block.cellCount - survivors) * kMinFreeFraction >= block.cellCount)
+            heap_.classes_[block.sizeClass].partlyFree.push_back(&block);
+    }
+    phase_ = Phase::Idle;
+}
+
+void Collector::sweepAhead() {
+    constexpr Work kBlocks = 64;
+    if (Work work = kBlocks * kWorkPerBlock; phase_ == Phase::Sweeping) sweep(work);
+}
+
+} // namespace codicil::vm
