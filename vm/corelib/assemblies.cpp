@@ -30,6 +30,11 @@ void getTypeIgnoringCase(Domain& domain, M assembly, const char16_t* name, const
         return 0;
     };
     std::uint32_t row = find(name, 0);
+    for (const std::uint32_t forwarder : row == 0 ? assembly->metadata.rows(Table::ExportedType) : RowRange{})
+        if (const TypeName exported = image.typeName({Table::ExportedType, forwarder});
+            strcasecmp(exported.full().c_str(), binding::toUtf8(name).c_str()) == 0)
+            if (const Type* type = domain.types.findType(*assembly, exported))
+                return getTypeIgnoringCase(domain, {nullptr, type->module}, name, nestedNames, nestedCount, result);
     for (I32 i = 0; row != 0 && i < nestedCount; ++i) row = find(nestedNames[i], row);
     if (row != 0) result = objectOf(domain, domain.types.definition(*assembly, row));
 }

@@ -69,7 +69,9 @@ Method* instantiate(Domain& domain, Method* method, const TypeArgument& owner, V
     for (std::size_t i = 0; i < arguments.size(); ++i)
         if (!satisfiesConstraints(method->definition->arguments[i], arguments[i],
                                   {method->owner->arguments, arguments}))
-            throwNew(domain, "System.Security.VerificationException");
+            throwNew(domain, "System.Security.VerificationException",
+                     fmt::format("Method {}: type argument '{}' violates the constraint of type parameter '{}'.",
+                                 nameOf(method), nameOf(arguments[i]), nameOf(method->definition->arguments[i])));
     return orThrow(domain, "System.ArgumentException",
                    [&] { return domain.types.instantiate(method->definition, arguments); });
 }

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::string_view kMethodTable = "System.Runtime.CompilerServices.MethodTable";
 
+constexpr std::string_view kNoBlankStrings = "Uninitialized Strings cannot be created.";
+
 void allocateLike(Domain& domain, Variable object) {
     Object* original = object;
     object = original->type->elementSize == 0 ? domain.heap.allocate(original->type)
@@ -24,8 +26,8 @@ Method* allocatorOf(Domain& domain) {
 Type* boxedTypeOf(Type* type) { return complete(type->isNullable ? type->arguments[0] : type); }
 
 void checkCanAllocate(Domain& domain, Type* type, std::string_view exceptionForAbstract) {
-    if (!type->isDeclared() || type->elementType == ElementType::String || type->elementType == ElementType::Void ||
-        isDelegate(type))
+    if (type->elementType == ElementType::String) throwNew(domain, "System.ArgumentException", kNoBlankStrings);
+    if (!type->isDeclared() || type->elementType == ElementType::Void || isDelegate(type))
         throwNew(domain, "System.ArgumentException", "Type is not supported.");
     if ((type->flags & flag::kTypeAbstract) != 0)
         throwNew(domain, exceptionForAbstract,
@@ -40,10 +42,8 @@ void getActivationInfo(Domain& domain, Variable runtimeType, Method*& allocator,
                        Method*& valueConstructor, I32& isPublic) {
     Type* type = typeIn(runtimeType);
     Method* declared = findMethod(type, ".ctor", 0);
-    if (type->isArray() || type->elementType == ElementType::String)
-        throwNew(domain, "System.MissingMethodException",
-                 type->isArray() ? "No parameterless constructor defined."
-                                 : "Uninitialized Strings cannot be created.");
+    if (type->isArray()) throwNew(domain, "System.MissingMethodException", "Type is not supported.");
+    if (type->elementType == ElementType::String) throwNew(domain, "System.MissingMethodException", kNoBlankStrings);
     if (!declared && !type->isValueType() && !isDelegate(type) && (type->flags & flag::kTypeAbstract) == 0)
         throwNew(domain, "System.MissingMethodException", "No parameterless constructor defined.");
     checkCanAllocate(domain, type, "System.MissingMethodException");

@@ -141,7 +141,8 @@ void addTypeSeams(SeamTable& table) {
              })
         .add("RuntimeTypeHandle_GetInterfaces",
              [](Domain& domain, Type* type, Variable result) {
-                 setTypesUnlessEmpty(domain, result, interfacesOf(type));
+                 // The library adds the generic interfaces of an array by itself.
+                 setTypesUnlessEmpty(domain, result, interfacesOf(type->isArray() ? parentOf(type) : type));
              })
         .add("RuntimeTypeHandle_GetInstantiation",
              [](Domain& domain, T type, Variable result, bool areRuntimeTypes) {

@@ -62,6 +62,7 @@ struct Indexed {
     }
 };
 using Index32 = Indexed<U32>;
+using Signed = Indexed<I32>;
 using Index64 = Indexed<U64>;
 
 } // namespace mode
@@ -141,7 +142,7 @@ template <class Index>
 struct AddressOfIndex {
     CODICIL_INLINE static Step run(Machine&, Out<U64> result, In<U64> base, In<Index> index, Imm<U32> scale,
                                    Imm<I32> offset) {
-        return result.set(base + U64{index} * scale + static_cast<U64>(offset.value));
+        return result.set(base + static_cast<U64>(index.value) * scale + static_cast<U64>(offset.value));
     }
 };
 

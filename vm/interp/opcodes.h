@@ -74,6 +74,7 @@ namespace codicil::vm::interp {
     CODICIL_OPCODE(Move, Move)                                                                              \
     CODICIL_OPCODE(AddressOfFrame, AddressOfFrame)                                                          \
     CODICIL_OPCODE(AddressOfIndex32, AddressOfIndex<U32>)                                                   \
+    CODICIL_OPCODE(AddressOfSigned, AddressOfIndex<I32>)                                                    \
     CODICIL_OPCODE(AddressOfIndex64, AddressOfIndex<U64>)                                                   \
     CODICIL_OPCODE(AddressOfElement, AddressOfElement)                                                      \
     CODICIL_MEMORY_OPCODES(Frame)                                                                           \
@@ -82,6 +83,7 @@ namespace codicil::vm::interp {
     CODICIL_MEMORY_OPCODES(Element)                                                                         \
     CODICIL_MEMORY_OPCODES(Span)                                                                            \
     CODICIL_MEMORY_OPCODES(Index32)                                                                         \
+    CODICIL_MEMORY_OPCODES(Signed)                                                                          \
     CODICIL_MEMORY_OPCODES(Index64)                                                                         \
     CODICIL_OPCODE(LoadChar, Load<mode::Char, std::uint16_t, I32>)                                          \
     CODICIL_OPCODE(CopyFrameToFrame, Copy<mode::Frame, mode::Frame>)                                        \

@@ -202,6 +202,8 @@ private:
         };
         if (const Inst* check = offset == 0 ? absorb(Op::CheckRange, isOfIndex) : nullptr)
             return {Opcode::LoadSpanI8, {use(base), use(index), use(check->inputs[1])}};
+        if (index->op == Op::SignExtend)
+            return {Opcode::LoadSignedI8, {use(base), use(index->inputs[0]), immediate(offset)}};
         return {index->type == ValueType::I32 ? Opcode::LoadIndex32I8 : Opcode::LoadIndex64I8,
                 {use(base), use(index), immediate(offset)}};
     }
@@ -278,9 +280,14 @@ private:
 
     void selectElementAddress(const Inst* inst) {
         const bool isChecked = inst->value == kArrayDataOffset && absorbIndexCheck(inst);
-        OperandList operands{result(inst), use(inst->inputs[0]), use(inst->inputs[1]), immediate(inst->scale)};
+        const Inst* index = inst->inputs[1];
+        const bool isSigned = index->op == Op::SignExtend;
+        OperandList operands{result(inst), use(inst->inputs[0]), use(isSigned ? index->inputs[0] : index),
+                             immediate(inst->scale)};
         if (isChecked) return emit(Opcode::AddressOfElement, operands);
-        emit(inst->inputs[1]->type == ValueType::I32 ? Opcode::AddressOfIndex32 : Opcode::AddressOfIndex64,
+        emit(isSigned                        ? Opcode::AddressOfSigned
+             : index->type == ValueType::I32 ? Opcode::AddressOfIndex32
+                                             : Opcode::AddressOfIndex64,
              operands.add({immediate(inst->value)}));
     }
 

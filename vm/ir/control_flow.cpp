@@ -40,6 +40,22 @@ void removePredecessor(Block* to, Block* from) {
     }
 }
 
+Block* splitEdge(Graph& graph, Block* to, std::size_t index) {
+    Block* from = to->predecessors[index];
+    Block* block = to->predecessors[index] = graph.newBlock();
+    block->weight = std::min(from->weight, to->weight);
+    block->isCold = from->isCold;
+    block->region = to->region;
+    block->end = graph.newInst(Op::Jump, ValueType::Void);
+    block->end->block = block;
+    block->end->site = from->end->site;
+    block->successors.push_back(to);
+    block->predecessors.push_back(from);
+    *std::ranges::find(from->successors, to) = block;
+    graph.blocks.insert(std::ranges::find(graph.blocks, to), block);
+    return block;
+}
+
 void applyReplacements(Graph& graph) {
     graph.forEachInst([](Inst* inst) {
         for (Inst*& input : inst->inputs) input = resolved(input);

@@ -13,6 +13,9 @@ void removePredecessor(Block* to, Block* from);
 /// The position in `to->predecessors` of an edge from `from`.
 std::size_t predecessorIndex(const Block* to, const Block* from);
 
+/// Puts a new, empty block on the edge from the predecessor at `index`, and returns it.
+Block* splitEdge(Graph& graph, Block* to, std::size_t index);
+
 /// Points every input at the value that has replaced it.
 void applyReplacements(Graph& graph);
 

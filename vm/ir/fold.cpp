@@ -175,8 +175,9 @@ std::optional<bool> isInstanceOf(const Inst* object, Type* type) {
 }
 
 bool isNeverNull(const Inst* value) {
+    const auto isSum = [](const Inst* inst) { return inst->op == AddI64 || inst->op == ElementAddress; };
     // An address made by arithmetic has been checked at its base, or is the work of unsafe code.
-    return value->known.isNonNull || value->op == AddI64 || value->op == ElementAddress;
+    return value->known.isNonNull || isSum(value) || (value->op == Phi && std::ranges::all_of(value->inputs, isSum));
 }
 
 template <class T>

@@ -34,22 +34,11 @@ private:
         Block* header = loop.header;
         const auto isOutside = [&](const Block* block) { return !loops_.contains(&loop, block); };
         if (std::ranges::count_if(header->predecessors, isOutside) != 1) return;
-        Block*& entry = *std::ranges::find_if(header->predecessors, isOutside);
-        if (entry->end->op != Op::Jump || entry->region != header->region) {
-            Block* block = graph_.newBlock();
-            block->weight = std::min(entry->weight, header->weight);
-            block->region = header->region;
-            block->end = graph_.newInst(Op::Jump, ValueType::Void);
-            block->end->block = block;
-            block->end->site = entry->end->site;
-            block->successors.push_back(header);
-            block->predecessors.push_back(entry);
-            *std::ranges::find(entry->successors, header) = block;
-            graph_.blocks.insert(std::ranges::find(graph_.blocks, header), block);
-            loops_.place(block, loop.parent);
-            entry = block;
-        }
-        preheaders_[&loop] = entry;
+        const std::size_t index = std::ranges::find_if(header->predecessors, isOutside) - header->predecessors.begin();
+        const Block* entry = header->predecessors[index];
+        if (entry->end->op != Op::Jump || entry->region != header->region)
+            loops_.place(splitEdge(graph_, header, index), loop.parent);
+        preheaders_[&loop] = header->predecessors[index];
     }
 
     bool isCheckedBefore(const Inst* address, const Loop* loop) const {

@@ -24,6 +24,9 @@ bool threadJumps(Graph& graph);
 /// Moves what no turn of a loop changes out of it, and sets each block's `preheader`.
 void hoistInvariants(Graph& graph);
 
+/// Moves each `i + 1` past the last use of `i` in its block, so that the two can share a slot.
+void sinkSteps(Graph& graph);
+
 /// Turns each scalar of each local whose address does not escape into SSA values. Returns whether there were any.
 bool promoteLocals(Graph& graph);
 

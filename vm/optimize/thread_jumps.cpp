@@ -6,52 +6,111 @@
 namespace codicil::vm::ir {
 namespace {
 
-/// Whether the block does nothing but compare its one phi, which nothing else uses, with a constant.
-bool onlyTestsPhi(const Block* block, const std::vector<std::uint32_t>& useCounts) {
+constexpr std::size_t kMaxPredecessors = 32;
+
+/// Whether the block does nothing but compare one of its phis with a constant, and some way in decides the outcome.
+bool onlyTestsPhi(const Block* block) {
     const Inst* end = block->end;
-    return block->phis.size() == 1 && block->body.empty() && end->op == Op::Branch &&
-           end->inputs[0] == block->phis[0] && end->inputs[1]->isConstant() && useCounts[block->phis[0]->id] == 1 &&
-           std::ranges::count(block->successors, block) == 0;
+    if (!block->body.empty() || end->op != Op::Branch || block->predecessors.size() > kMaxPredecessors) return false;
+    const Inst* phi = end->inputs[0];
+    return phi->op == Op::Phi && phi->block == block && end->inputs[1]->isConstant() &&
+           block->successors[0] != block->successors[1] && std::ranges::count(block->successors, block) == 0 &&
+           std::ranges::any_of(phi->inputs,
+                               [](const Inst* input) { return input->isConstant() || input->op == Op::Compare; });
 }
 
-/// Gives `to` an edge from `from` that carries what the edge from `like` does.
-void addEdgeLike(Graph& graph, Block* from, Block* to, const Block* like) {
-    const std::size_t index = predecessorIndex(to, like);
-    to->predecessors.push_back(from);
-    for (Inst* phi : to->phis) {
-        const std::span<Inst*> inputs = graph.array<Inst*>(phi->inputs.size() + 1);
-        *std::ranges::copy(phi->inputs, inputs.begin()).out = phi->inputs[index];
-        phi->inputs = inputs;
+class Threader {
+public:
+    explicit Threader(Graph& graph) : graph_(graph), dominators_(graph), isChosen_(graph.blockCount()) {}
+
+    bool run() {
+        for (const Block* block : graph_.blocks) {
+            // Neighbours wait for the next round, as each changes the other's edges.
+            const auto isChosen = [&](const Block* other) { return isChosen_[other->id]; };
+            isChosen_[block->id] = onlyTestsPhi(block) && !headsLoop(block) &&
+                                   std::ranges::none_of(block->predecessors, isChosen) &&
+                                   std::ranges::none_of(block->successors, isChosen);
+        }
+        forEachUse([&](Inst*&, const Block* home, const Block* user) {
+            if (user != home && !successorAbove(home, user)) isChosen_[home->id] = false;
+        });
+        forEachUse([&](Inst*& input, Block* home, const Block* user) {
+            if (user != home) input = copyIn(successorAbove(home, user), input);
+        });
+        for (const auto& [original, copy] : copies_) copy->block->phis.push_back(copy);
+
+        std::vector<Block*> chosen = graph_.blocks;
+        std::erase_if(chosen, [&](const Block* block) { return !isChosen_[block->id]; });
+        for (Block* block : chosen) thread(block);
+        return !chosen.empty();
     }
-}
+
+private:
+    /// Going past it would give the loop several ways in.
+    [[nodiscard]] bool headsLoop(const Block* block) const {
+        return std::ranges::any_of(block->predecessors,
+                                   [&](const Block* from) { return dominators_.dominates(block, from); });
+    }
+
+    /// Visits the uses of the phis of chosen blocks. A phi uses its input in the predecessor.
+    template <class Visit>
+    void forEachUse(const Visit& visit) {
+        graph_.forEachInst([&](Inst* inst) {
+            for (std::size_t i = 0; i < inst->inputs.size(); ++i)
+                if (Inst*& input = inst->inputs[i]; input->op == Op::Phi && isChosen_[input->block->id])
+                    visit(input, input->block, inst->op == Op::Phi ? inst->block->predecessors[i] : inst->block);
+        });
+    }
+
+    /// The successor of `home` that only `home` enters and that dominates `user`; the value can have a new phi there.
+    [[nodiscard]] Block* successorAbove(const Block* home, const Block* user) const {
+        for (Block* successor : home->successors)
+            if (successor->predecessors.size() == 1 && dominators_.dominates(successor, user)) return successor;
+        return nullptr;
+    }
+
+    Inst* copyIn(Block* block, Inst* phi) {
+        for (const auto& [original, copy] : copies_)
+            if (original == phi && copy->block == block) return copy;
+        Inst* copy = graph_.newInst(Op::Phi, phi->type, {&phi, 1});
+        copy->storage = phi->storage;
+        copy->block = block;
+        return copies_.emplace_back(phi, copy).second;
+    }
+
+    void thread(Block* block) {
+        for (std::size_t i = block->predecessors.size(); i-- > 0;) {
+            Block* from = block->predecessors[i];
+            if (from->end->op != Op::Jump) from = splitEdge(graph_, block, i);
+            const auto onThisWay = [&](Inst* value) {
+                return value->op == Op::Phi && value->block == block ? value->inputs[i] : value;
+            };
+            from->end->op = Op::Branch;
+            from->end->condition = block->end->condition;
+            from->end->inputs = graph_.array<Inst*>(2);
+            std::ranges::transform(block->end->inputs, from->end->inputs.begin(), onThisWay);
+            from->successors = block->successors;
+            for (Block* to : block->successors) {
+                const std::size_t like = predecessorIndex(to, block);
+                to->predecessors.push_back(from);
+                for (Inst* phi : to->phis) {
+                    const std::span<Inst*> inputs = graph_.array<Inst*>(phi->inputs.size() + 1);
+                    *std::ranges::copy(phi->inputs, inputs.begin()).out = onThisWay(phi->inputs[like]);
+                    phi->inputs = inputs;
+                }
+            }
+            removePredecessor(block, from);
+        }
+    }
+
+    Graph& graph_;
+    const Dominators dominators_;
+    std::vector<bool> isChosen_;
+    std::vector<std::pair<Inst*, Inst*>> copies_;
+};
 
 } // namespace
 
-bool threadJumps(Graph& graph) {
-    constexpr std::size_t kMaxPredecessors = 32;
-    std::vector<std::uint32_t> useCounts(graph.instCount());
-    graph.forEachInst([&](const Inst* inst) {
-        for (const Inst* input : inst->inputs) ++useCounts[input->id];
-    });
-
-    bool changed = false;
-    for (Block* block : graph.blocks) {
-        if (block->predecessors.size() > kMaxPredecessors || !onlyTestsPhi(block, useCounts)) continue;
-        for (std::size_t i = block->predecessors.size(); i-- > 0;) {
-            Block* from = block->predecessors[i];
-            if (from->end->op != Op::Jump) continue;
-            Inst* inputs[] = {block->phis[0]->inputs[i], block->end->inputs[1]};
-            from->end->op = Op::Branch;
-            from->end->condition = block->end->condition;
-            from->end->inputs = graph.array<Inst*>(2);
-            std::ranges::copy(inputs, from->end->inputs.begin());
-            from->successors = block->successors;
-            for (Block* to : block->successors) addEdgeLike(graph, from, to, block);
-            removePredecessor(block, from);
-            changed = true;
-        }
-    }
-    return changed;
-}
+bool threadJumps(Graph& graph) { return std::ranges::any_of(graph.blocks, onlyTestsPhi) && Threader(graph).run(); }
 
 } // namespace codicil::vm::ir

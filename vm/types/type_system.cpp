@@ -232,6 +232,10 @@ Type* TypeSystem::instantiate(Type* definition, TypeList arguments) {
 Type* TypeSystem::derive(TypeKind kind, Type* element, std::uint32_t rank) {
     return intern<Type>({element, static_cast<std::uint32_t>(kind) << 8 | rank, {}}, [&](Type& type) {
         type.kind = kind;
+        if (element->kind == TypeKind::ByRef && type.isArray())
+            fail(FailureKind::BadImage,
+                 "Could not create array type '{}' from assembly '{}' because the element type is ByRef.",
+                 nameOf(element), displayNameOf(*element->module));
         if (element->kind == TypeKind::ByRef || (type.isArray() && element->elementType == ElementType::Void))
             fail(FailureKind::BadImage, "{} cannot be the element of another type", nameOf(element));
         type.elementType = kind == TypeKind::SzArray   ? ElementType::SzArray
