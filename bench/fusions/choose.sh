@@ -9,7 +9,7 @@ shift
 readonly kFusionCount=1500
 ninja -C "$build" codicil_dispatch_profile bench_workloads test_assemblies >&2
 
-programs=("$@" "$build"/tests/programs/programs/release/{library_{text,collections,numerics},modern_csharp}.dll)
+programs=("$@" "$build"/tests/programs/programs/release/library_{text,collections,numerics}.dll)
 while read -r name size _ set; do
     [[ $set == untuned ]] || programs+=("$build/bench/net/$name.dll:$((size / 10))")
 done < <(tail -n +2 "$root/bench/workloads/expected.tsv")

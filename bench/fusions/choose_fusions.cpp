@@ -1,92 +1,69 @@
-// Works like byte-pair encoding: each round finds how the code would be dispatched, and joins the neighbouring
-// dispatches that are worth most. The roots keep any one loop, and any one program, from deciding the list.
+// Works like byte-pair encoding: each round finds how the code would be dispatched, and wires or joins the dispatches
+// that are worth most. The roots keep any one loop, and any one program, from deciding the list.
 #include "bench/fusions/choose_fusions.h"
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <map>
-#include <unordered_set>
+#include <numeric>
 
 namespace codicil::vm::interp {
 namespace {
 
-using Known = std::unordered_set<FusionKey>;
+using Gains = std::map<FusionPattern, double>;
 
-FusionKey keyOf(std::span<const Executed> row) {
-    FusionKey key = 0;
-    for (const Executed& executed : row) key = extend(key, representativeOf(executed.opcode));
-    return key;
-}
+void addGains(const ProgramProfile& program, const FusionTable& table, Gains& gains) {
+    const std::span<const FusionInput> code = program.code;
+    const double total = std::accumulate(program.counts.begin(), program.counts.end(), 0.0);
+    const std::vector<FusionTable::Choice> choices = table.choose(code);
+    const auto savingAt = [&](std::size_t index) {
+        return choices[index].fusion ? savingOf(choices[index].fusion->pattern) : 0;
+    };
 
-double chanceOfPassing(const Executed& executed) {
-    return executed.count != 0 && canFuseOnward(executed.opcode)
-               ? static_cast<double>(executed.passes) / static_cast<double>(executed.count)
-               : 0;
-}
-
-/// How many instructions the handler at each would cover.
-std::vector<std::size_t> coverage(std::span<const Executed> program, const Known& known) {
-    std::vector<std::size_t> lengths(program.size(), 1);
-    std::vector<double> costs(program.size() + 1);
-    for (std::size_t first = program.size(); first-- > 0;) {
-        double chance = 1;
-        for (std::size_t length = 1; length <= std::min(kMaxFusedInstructions, program.size() - first) && chance > 0;
-             ++length) {
-            chance *= chanceOfPassing(program[first + length - 1]);
-            const double cost = 1 + chance * costs[first + length];
-            if (length > 1 && (cost > costs[first] || !known.contains(keyOf(program.subspan(first, length))))) continue;
-            costs[first] = cost;
-            lengths[first] = length;
-        }
-    }
-    return lengths;
-}
-
-void addGains(std::span<const Executed> program, const Known& known, std::map<FusionKey, double>& gains) {
-    double total = 0;
-    for (const Executed& executed : program) total += static_cast<double>(executed.count);
-    const std::vector<std::size_t> lengths = coverage(program, known);
-    std::vector<double> covered(program.size() + 1); // Arrivals that need no dispatch.
-    std::map<FusionKey, double> own;
-    for (std::size_t first = 0; first < program.size(); ++first) {
-        const std::size_t next = first + lengths[first];
-        double flow = static_cast<double>(program[first].count) - covered[first];
+    std::vector<double> covered(code.size() + 1); // Arrivals that need no dispatch.
+    Gains own;
+    for (std::size_t first = 0; first < code.size(); ++first) {
+        const std::size_t length = choices[first].length, next = first + length;
+        double flow = static_cast<double>(program.counts[first]) - covered[first];
+        const auto propose = [&](std::size_t size, double gainBeforeWiring) {
+            if (flow < 1 || size > kMaxFusedInstructions) return;
+            const FusionPattern pattern = fullPatternOf(code.subspan(first, size));
+            // A long sequence is less likely to turn up in other code.
+            const double gain = (gainBeforeWiring + savingOf(pattern) - savingAt(first)) / static_cast<double>(size);
+            if (gain > 0.01) own[pattern] += std::sqrt(flow / total) * gain;
+        };
+        if (length > 1) propose(length, 0);
         for (std::size_t i = first; i < next; ++i) {
-            flow *= chanceOfPassing(program[i]);
+            flow *= code[i].chanceOfPassing;
             if (i + 1 < next) covered[i + 1] += flow;
         }
-        if (flow < 1 || next == program.size() || !canFuse(program[next].opcode)) continue;
-        const std::size_t whole = lengths[first] + lengths[next];
-        const std::size_t length = whole <= kMaxFusedInstructions ? whole : lengths[first] + 1;
-        // A long sequence is less likely to turn up in other code.
-        if (length <= kMaxFusedInstructions)
-            own[keyOf(program.subspan(first, length))] +=
-                std::sqrt(flow / total) / static_cast<double>(length * (length == whole ? 1 : 3));
+        if (next == code.size() || !canFuse(code[next].opcode)) continue;
+        propose(length + choices[next].length, 1 - savingAt(next));
+        if (choices[next].length > 1) propose(length + 1, 0.3);
     }
-    for (const auto& [key, gain] : own) gains[key] += std::pow(gain, 0.75);
+    for (const auto& [pattern, gain] : own) gains[pattern] += std::pow(gain, 0.75);
 }
 
 } // namespace
 
-std::vector<std::vector<Opcode>> chooseFusions(std::span<const ProgramProfile> programs, std::size_t count) {
-    constexpr std::size_t kChosenPerRound = 10;
-    Known known;
-    for (const Fusion& pair : fusedPairs()) known.insert(pair.key);
-    std::vector<std::vector<Opcode>> chosen;
+std::vector<FusionPattern> chooseFusions(std::span<const ProgramProfile> programs, std::size_t count) {
+    constexpr std::size_t kChosenPerRound = 20;
+    FusionTable table(fusedPairs().size() + count + kChosenPerRound);
+    for (const Fusion& pair : fusedPairs()) table.add(pair);
+    std::deque<Fusion> fusions;
+    std::vector<FusionPattern> chosen;
     while (chosen.size() < count) {
-        std::map<FusionKey, double> gains;
-        for (const ProgramProfile& program : programs) addGains(program, known, gains);
-        std::erase_if(gains, [&](const auto& entry) { return known.contains(entry.first); });
+        Gains gains;
+        for (const ProgramProfile& program : programs) addGains(program, table, gains);
+        for (const Fusion& pair : fusedPairs()) gains.erase(pair.pattern);
+        for (const FusionPattern& pattern : chosen) gains.erase(pattern);
         if (gains.empty()) break;
-        std::vector<std::pair<FusionKey, double>> ranked(gains.begin(), gains.end());
-        std::ranges::stable_sort(ranked, std::greater{}, &std::pair<FusionKey, double>::second);
+        std::vector<std::pair<FusionPattern, double>> ranked(gains.begin(), gains.end());
+        std::ranges::stable_sort(ranked, std::greater{}, &std::pair<FusionPattern, double>::second);
         ranked.resize(std::min(ranked.size(), kChosenPerRound));
-        for (auto [key, gain] : ranked) {
-            known.insert(key);
-            std::vector<Opcode>& opcodes = chosen.emplace_back();
-            for (; key != 0; key >>= kFusionKeyBits)
-                opcodes.insert(opcodes.begin(), static_cast<Opcode>(key % (1 << kFusionKeyBits) - 1));
-        }
+        for (const auto& [pattern, gain] : ranked)
+            table.add(fusions.emplace_back(Fusion{chosen.emplace_back(pattern)}));
     }
     return chosen;
 }

@@ -4,15 +4,13 @@
 
 namespace codicil::vm::interp {
 
-/// One instruction of a profiled program. Those of a method lie in a row.
-struct Executed {
-    Opcode opcode;
-    std::uint64_t count = 0;
-    std::uint64_t passes = 0; ///< How often control went straight on to the next.
+/// The hot code of one program. The instructions of a method lie in a row.
+struct ProgramProfile {
+    std::vector<FusionInput> code; ///< With the chances that were measured.
+    std::vector<std::uint64_t> counts;
 };
-using ProgramProfile = std::vector<Executed>;
 
-/// The sequences that save the most dispatches, given the fused pairs; the best come first.
-std::vector<std::vector<Opcode>> chooseFusions(std::span<const ProgramProfile> programs, std::size_t count);
+/// The patterns that save the most, given the fused pairs; the best come first.
+std::vector<FusionPattern> chooseFusions(std::span<const ProgramProfile> programs, std::size_t count);
 
 } // namespace codicil::vm::interp

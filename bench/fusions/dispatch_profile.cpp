@@ -7,6 +7,7 @@
 #include "vm/corelib/core_library.h"
 #include "vm/corelib/managed.h"
 #include "vm/interp/interpreter.h"
+#include "vm/interp/program.h"
 #include "vm/runtime/class_library.h"
 
 #include <filesystem>
@@ -23,18 +24,26 @@ public:
         std::size_t first, size;
     };
 
-    static inline ProgramProfile profile;
+    struct Executed {
+        Opcode opcode;
+        FusionInput input;
+        std::uint64_t count = 0, passes = 0;
+    };
+
+    static inline std::vector<Executed> profile;
     static inline std::vector<Listing> listings;
 
     const Code* generate(Domain& domain, ir::Graph& graph, const TranslationRequest& request) const override {
-        const Code* code = interpreter().generate(domain, graph, request);
+        Program program = selectInstructions(domain, graph);
+        assignSlots(program);
+        const Code* code = encode(domain, program, request);
         if (code->tier == Tier::Cold) return code;
         listings.push_back({disassemble(*code), profile.size(), 0});
         for (auto* ip = const_cast<std::byte*>(code->instructions()); ip < code->instructions() + code->size;
              ++listings.back().size) {
             const Opcode opcode = opcodeAt(ip);
             indexes[ip] = profile.size();
-            profile.push_back({opcode});
+            profile.push_back({opcode, program.fusionInputs.at(listings.back().size)});
             writeAs<Handler>(ip, count);
             ip += infoOf(opcode).size;
         }
@@ -81,17 +90,28 @@ ProgramProfile profileOf(ClassLibrary& library, std::string_view command) {
     Module& module = *(domain->entryModule = &domain->types.add(read(file), false));
     std::vector<std::string_view> arguments;
     if (colon != std::string_view::npos) arguments.push_back(command.substr(colon + 1));
-    invoke(*domain, resolveMethod(module, module.image->pe().entryPoint(), {}),
-           corelib::newReferences(*domain, domain->types.primitive(ElementType::String), arguments,
-                                  [&](std::string_view text) { return stringFromUtf8(*domain, text); }));
-    return std::exchange(CountingBackend::profile, {});
+    try {
+        invoke(*domain, resolveMethod(module, module.image->pe().entryPoint(), {}),
+               corelib::newReferences(*domain, domain->types.primitive(ElementType::String), arguments,
+                                      [&](std::string_view text) { return stringFromUtf8(*domain, text); }));
+    } catch (const Thrown& thrown) {
+        fail(FailureKind::Fatal, "{}: {}", command, describeException(*domain, thrown.exception));
+    }
+    ProgramProfile result;
+    for (auto [opcode, input, count, passes] : std::exchange(CountingBackend::profile, {})) {
+        if (input.chanceOfPassing > 0)
+            input.chanceOfPassing = static_cast<float>(passes) / static_cast<float>(std::max<std::uint64_t>(count, 1));
+        result.code.push_back(input);
+        result.counts.push_back(count);
+    }
+    return result;
 }
 
-void show(std::span<const Executed> profile) {
+void show(std::span<const std::uint64_t> profile) {
     constexpr std::size_t kMethodsShown = 30;
     const auto totalOf = [&](const CountingBackend::Listing& listing) {
         std::uint64_t total = 0;
-        for (const Executed& executed : profile.subspan(listing.first, listing.size)) total += executed.count;
+        for (const std::uint64_t count : profile.subspan(listing.first, listing.size)) total += count;
         return total;
     };
     std::vector<CountingBackend::Listing>& listings = CountingBackend::listings;
@@ -104,18 +124,22 @@ void show(std::span<const Executed> profile) {
         std::getline(lines, line);
         fmt::print("\n== {} in {}\n", totalOf(listing), line);
         std::getline(lines, line);
-        for (const Executed& executed : profile.subspan(listing.first, listing.size))
-            if (std::getline(lines, line) && executed.count != 0) fmt::print("{:>10} {}\n", executed.count, line);
+        for (const std::uint64_t count : profile.subspan(listing.first, listing.size))
+            if (std::getline(lines, line) && count != 0) fmt::print("{:>10} {}\n", count, line);
     }
 }
 
 void printFusions(std::span<const ProgramProfile> programs, std::size_t count) {
     fmt::print("// Written by bench/fusions/choose.sh; the most valuable come first.\n");
-    for (const std::vector<Opcode>& sequence : chooseFusions(programs, count)) {
-        std::string names;
-        for (const Opcode opcode : sequence)
-            names += fmt::format("{}{}", names.empty() ? "" : ", ", infoOf(opcode).name);
-        fmt::print("CODICIL_FUSE({})\n", names);
+    for (auto [key, wirings] : chooseFusions(programs, count)) {
+        std::string parts;
+        for (std::size_t i = (std::bit_width(key) - 1) / kFusionKeyBits + 1; i-- > 0; key >>= kFusionKeyBits) {
+            const char* name = infoOf(static_cast<Opcode>(key % (1 << kFusionKeyBits) - 1)).name;
+            parts = fmt::format("{}Part{{{}{}}}", i == 0 ? "" : ", ", name,
+                                wirings[i] == 0 ? "" : fmt::format(", {:#x}", wirings[i])) +
+                    parts;
+        }
+        fmt::print("CODICIL_FUSE({})\n", parts);
     }
 }
 
@@ -128,7 +152,7 @@ int run(std::span<char*> arguments) try {
         CountingBackend::listings.clear();
         programs.push_back(profileOf(library, command));
     }
-    if (arguments[0] == std::string_view("show")) show(programs.back());
+    if (arguments[0] == std::string_view("show")) show(programs.back().counts);
     else printFusions(programs, std::stoul(arguments[0]));
     return 0;
 } catch (const Failure& failure) {

@@ -54,6 +54,7 @@ public:
 
     void run() {
         findDefinitionsAndUses();
+        countLocalUses();
         buildRanges();
         coalescePhis();
         frameSize_ = graph_.fixedSize;
@@ -123,6 +124,20 @@ private:
                 for (std::size_t i = 0; i < phi->inputs.size(); ++i)
                     if (!needsNoSlot(phi->inputs[i]))
                         visit(phi, phi->inputs[i], program_.indexOfBlock[block->predecessors[i]->id]);
+    }
+
+    void countLocalUses() {
+        constexpr std::uint8_t kMany = 100;
+        std::vector<std::uint8_t> counts(values_.size());
+        for (const auto& [value, block, position] : uses_) {
+            const bool isLocal = block == values_[value].definingBlock && position != extents_[block].to;
+            counts[value] = isLocal ? std::min<std::uint8_t>(counts[value] + 1, kMany) : kMany;
+        }
+        for (ProgramBlock& block : program_.blocks)
+            for (Instruction& instruction : block.instructions)
+                if (const auto roles = infoOf(instruction.opcode).operands;
+                    !roles.empty() && roles[0].role == Role::Out && instruction.operands[0].kind == Kind::Value)
+                    instruction.localUses = counts[indexOf(instruction.operands[0].id)] % kMany;
     }
 
     /// Walks back from each use to the definition.

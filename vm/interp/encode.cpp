@@ -131,6 +131,7 @@ private:
             branch = program_.make(last, branch.site, branch.operands);
             if (inverts) negateBranch(branch);
             branch.operands.back() = {Kind::Block, taken};
+            branch.branchesBack = offsets_[taken] != kNone;
         }
         if (fallsTo == following) return;
         // Copying a short tail, most often a loop's test or a return, saves the jump to it.
@@ -142,21 +143,21 @@ private:
         else jumpTo(fallsTo);
     }
 
-    [[nodiscard]] std::vector<Handler> chooseHandlers(Tier tier) const {
+    std::vector<Handler> chooseHandlers(Tier tier) {
         std::vector<Handler> handlers;
-        std::vector<FusionInput> inputs;
-        std::uint32_t offset = 0;
-        for (const auto& [opcode, site, operands] : instructions_) {
+        for (const Instruction& instruction : instructions_) {
+            const Opcode opcode = instruction.opcode;
             const bool callsHost = opcode >= Opcode::CallHost0 && opcode <= Opcode::CallHost5;
-            handlers.push_back(callsHost
-                                   ? hostHandlerFor(domain_, opcode, reinterpret_cast<const void*>(operands[2].number))
-                                   : infoOf(opcode).handler);
-            if (tier == Tier::Hot)
-                inputs.push_back({opcode, isConditionalBranch(opcode) && offsets_[operands.back().id] <= offset});
-            offset += infoOf(opcode).size;
+            handlers.push_back(callsHost ? hostHandlerFor(domain_, opcode,
+                                                          reinterpret_cast<const void*>(instruction.operands[2].number))
+                                         : infoOf(opcode).handler);
         }
         // The checker looks at each instruction between dispatches.
-        if (!CODICIL_CHECKED) fuse(inputs, handlers);
+        if (CODICIL_CHECKED || tier == Tier::Cold) return handlers;
+        program_.fusionInputs = describeForFusion(instructions_);
+        const std::vector<FusionTable::Choice> choices = FusionTable::instance().choose(program_.fusionInputs);
+        for (std::size_t i = 0; i < choices.size(); ++i)
+            if (choices[i].fusion) handlers[i] = choices[i].fusion->handler;
         return handlers;
     }
 

@@ -1,34 +1,34 @@
 #include "vm/interp/fusions.h"
 
-#include "vm/interp/conditions.h"
-
 namespace codicil::vm::interp {
 namespace {
 
-/// Open addressing; an empty entry has a zero key.
-class FusionTable {
-public:
-    FusionTable() : entries_(std::bit_ceil(2 * (fusedPairs().size() + fusedSequences().size()))) {
-        for (const std::span<const Fusion> list : {fusedPairs(), fusedSequences()})
-            for (const Fusion& fusion : list) entries_[indexOf(fusion.key)] = fusion;
+// Measured against a dispatch.
+constexpr float kSavingPerWire = 0.4F, kSavingPerDrop = 0.3F;
+
+/// How many inputs in the pattern take the result of its instruction at `index`.
+std::size_t wiresFrom(const FusionPattern& pattern, std::size_t index) {
+    std::size_t count = 0;
+    for (std::size_t user = index + 1; user < kMaxFusedInstructions; ++user)
+        for (std::size_t input = 0; input < kMaxWiredInputs; ++input)
+            count += sourceOf(pattern.wirings[user], input) == user - index;
+    return count;
+}
+
+bool canDrop(const FusionPattern& pattern, std::span<const FusionInput> row, std::size_t index) {
+    return row[index].droppableUses != 0 && wiresFrom(pattern, index) == row[index].droppableUses;
+}
+
+bool matches(const FusionPattern& pattern, std::span<const FusionInput> row) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        for (std::size_t input = 0; input < kMaxWiredInputs; ++input) {
+            const unsigned source = sourceOf(pattern.wirings[i], input);
+            if (source != 0 && source != sourceOf(source > kSharesInput ? row[i].sharedInput : row[i].results, input))
+                return false;
+        }
+        if ((pattern.wirings[i] & kDropsResult) != 0 && !canDrop(pattern, row, i)) return false;
     }
-
-    [[nodiscard]] Handler find(FusionKey key) const { return entries_[indexOf(key)].handler; }
-
-private:
-    [[nodiscard]] std::size_t indexOf(FusionKey key) const {
-        std::size_t index = key * 0x9E3779B97F4A7C15 >> 40;
-        while (entries_[index &= entries_.size() - 1].key != key && entries_[index].key != 0) ++index;
-        return index;
-    }
-
-    std::vector<Fusion> entries_;
-};
-
-/// About how likely control is to pass on to the next instruction.
-float chanceOfPassing(const FusionInput& input) {
-    if (isConditionalBranch(input.opcode)) return input.branchesBack ? 0.15F : 0.8F;
-    return canFuseOnward(input.opcode) ? 1 : 0;
+    return true;
 }
 
 } // namespace
@@ -52,27 +52,74 @@ bool canFuse(Opcode opcode) {
 
 bool canFuseOnward(Opcode opcode) { return canFuse(opcode) && opcode < Opcode::Call0; }
 
-void fuse(std::span<const FusionInput> code, std::span<Handler> handlers) {
-    if (code.empty()) return;
-    static const FusionTable table;
-    // The dispatches to expect from each instruction on, until control leaves the row.
+FusionPattern fullPatternOf(std::span<const FusionInput> row) {
+    FusionPattern pattern;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        pattern.key = extend(pattern.key, row[i].opcode);
+        for (std::size_t input = 0; input < kMaxWiredInputs; ++input) {
+            const unsigned result = sourceOf(row[i].results, input), shared = sourceOf(row[i].sharedInput, input);
+            pattern.wirings[i] |= (result != 0 && result <= i                  ? result
+                                   : shared != 0 && shared - kSharesInput <= i ? shared
+                                                                               : 0)
+                                  << 4 * input;
+        }
+    }
+    for (std::size_t i = 0; i < row.size(); ++i)
+        if (canDrop(pattern, row, i)) pattern.wirings[i] |= kDropsResult;
+    return pattern;
+}
+
+float savingOf(const FusionPattern& pattern) {
+    float saving = 0;
+    for (const Wiring wiring : pattern.wirings) {
+        for (std::size_t input = 0; input < kMaxWiredInputs; ++input)
+            saving += sourceOf(wiring, input) != 0 ? kSavingPerWire : 0;
+        saving += (wiring & kDropsResult) != 0 ? kSavingPerDrop : 0;
+    }
+    return saving;
+}
+
+const FusionTable& FusionTable::instance() {
+    static const FusionTable instance = [] {
+        FusionTable table(fusedPairs().size() + fusedSequences().size());
+        for (const std::span<const Fusion> list : {fusedPairs(), fusedSequences()})
+            for (const Fusion& fusion : list) table.add(fusion);
+        return table;
+    }();
+    return instance;
+}
+
+void FusionTable::add(const Fusion& fusion) {
+    std::size_t index = homeOf(fusion.pattern.key);
+    while (entries_[index]) index = (index + 1) & (entries_.size() - 1);
+    entries_[index] = &fusion;
+}
+
+std::vector<FusionTable::Choice> FusionTable::choose(std::span<const FusionInput> code) const {
+    std::vector<Choice> choices(code.size());
+    // What to expect from each instruction on, until control leaves the row.
     std::vector<float> costs(code.size() + 1);
     for (std::size_t first = code.size(); first-- > 0;) {
-        FusionKey key = 0;
-        float chance = 1;
-        for (std::size_t last = first; last < std::min(code.size(), first + kMaxFusedInstructions) && chance > 0;
-             ++last) {
-            key = extend(key, representativeOf(code[last].opcode));
-            chance *= chanceOfPassing(code[last]);
-            const float cost = 1 + chance * costs[last + 1];
-            if (last == first) {
+        FusionKey key = extend(0, code[first].opcode);
+        float chance = code[first].chanceOfPassing;
+        costs[first] = 1 + chance * costs[first + 1];
+        for (std::size_t length = 2; length <= std::min(code.size() - first, kMaxFusedInstructions) && chance > 0;
+             ++length) {
+            const std::span<const FusionInput> row = code.subspan(first, length);
+            const float chanceOfLast = chance;
+            key = extend(key, row.back().opcode);
+            chance *= row.back().chanceOfPassing;
+            for (std::size_t index = homeOf(key); const Fusion* fusion = entries_[index];
+                 index = (index + 1) & (entries_.size() - 1)) {
+                if (fusion->pattern.key != key || !matches(fusion->pattern, row)) continue;
+                const float cost = 1 - chanceOfLast * savingOf(fusion->pattern) + chance * costs[first + length];
+                if (cost > costs[first]) continue;
                 costs[first] = cost;
-            } else if (const Handler fused = cost <= costs[first] ? table.find(key) : nullptr) {
-                handlers[first] = fused;
-                costs[first] = cost;
+                choices[first] = {fusion, length};
             }
         }
     }
+    return choices;
 }
 
 } // namespace codicil::vm::interp

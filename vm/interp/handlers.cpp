@@ -6,7 +6,7 @@ namespace {
 
 template <class I>
 constexpr OpcodeInfo describe(const char* name) {
-    return {name, &handler<I>, FormatOf<I>::kOperands, FormatOf<I>::kSize};
+    return {name, &handler<Wired<I>>, FormatOf<I>::kOperands, FormatOf<I>::kSize, HasSlow<I>};
 }
 
 #define CODICIL_OPCODE(name, ...) describe<__VA_ARGS__>(#name),
@@ -22,7 +22,8 @@ Opcode opcodeAt(const std::byte* ip) {
         std::unordered_map<Handler, Opcode> map;
         for (std::size_t i = 0; i < kOpcodeCount; ++i) map.emplace(kOpcodes[i].handler, static_cast<Opcode>(i));
         for (const std::span<const Fusion> list : {fusedPairs(), fusedSequences()}) {
-            for (auto [key, handler] : list) {
+            for (const auto& [pattern, handler] : list) {
+                FusionKey key = pattern.key;
                 while (key >> kFusionKeyBits != 0) key >>= kFusionKeyBits;
                 map.emplace(handler, static_cast<Opcode>(key - 1));
             }

@@ -19,11 +19,17 @@ struct Implementation;
 CODICIL_OPCODES
 #undef CODICIL_OPCODE
 
-template <Opcode... kOpcodes>
+/// One instruction of a fusion.
+struct Part {
+    Opcode opcode;
+    Wiring wiring = 0;
+};
+
+template <Part... kParts>
 constexpr Fusion fusionOf() {
     FusionKey key = 0;
-    ((key = extend(key, kOpcodes)), ...);
-    return {key, &handler<typename Implementation<kOpcodes>::Type...>};
+    ((key = extend(key, kParts.opcode)), ...);
+    return {{key, {kParts.wiring...}}, &handler<Wired<typename Implementation<kParts.opcode>::Type, kParts.wiring>...>};
 }
 
 } // namespace codicil::vm::interp

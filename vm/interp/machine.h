@@ -10,7 +10,7 @@
 // the instruction. All inputs are read before `run` starts, so an output may share a slot with any of them.
 #pragma once
 
-#include "vm/interp/opcodes.h"
+#include "vm/interp/fusions.h"
 #include "vm/runtime/domain.h"
 
 #include <utility>
@@ -66,6 +66,9 @@ struct Machine {
     std::int64_t countdown;
     const std::byte* next = nullptr; ///< The instruction that follows.
 
+    /// Within a fusion: the result and the first input of each instruction so far.
+    std::array<U64, kMaxFusedInstructions> results = {}, firstInputs = {};
+
     CODICIL_INLINE Handler jump(const Target& target);
 };
 
@@ -101,6 +104,17 @@ CODICIL_INLINE std::byte* slotAt(const Machine& machine, const std::byte* operan
     return machine.frame + readAs<U32>(operand);
 }
 
+template <class T>
+CODICIL_INLINE U64 toBits(T value) {
+    return std::bit_cast<std::conditional_t<sizeof(T) == 4, U32, U64>>(value); // NOLINT(bugprone-sizeof-expression)
+}
+
+template <class T>
+CODICIL_INLINE T fromBits(U64 bits) {
+    return std::bit_cast<T>(
+        static_cast<std::conditional_t<sizeof(T) == 4, U32, U64>>(bits)); // NOLINT(bugprone-sizeof-expression)
+}
+
 /// The value in a slot.
 template <class T>
 struct In {
@@ -118,11 +132,16 @@ template <class T>
 struct Out {
     static constexpr OperandInfo kInfo{Role::Out, kTagOf<T>, 4};
     std::byte* address;
+    U64* copy = nullptr; ///< In a fusion, for later instructions.
+    bool isStored = true;
+
     CODICIL_INLINE static Out decode(const Machine& machine, const std::byte* at) { return {slotAt(machine, at)}; }
     CODICIL_INLINE Step set(T value) const {
         using FloatPair [[gnu::vector_size(8)]] = F32;
+        if (copy) *copy = toBits(value);
+        if (!isStored) return kNext;
         if constexpr (std::is_same_v<T, F32>) writeAs(address, FloatPair{value, value});
-        else if constexpr (std::is_integral_v<T> && sizeof(T) == 4) writeAs<U64>(address, static_cast<U32>(value));
+        else if constexpr (sizeof(T) == 4) writeAs(address, toBits(value));
         else writeAs(address, value);
         return kNext;
     }
@@ -161,12 +180,12 @@ using Result = FrameAddress<Role::Result>;
 template <Role kRole>
 struct PieceMove {
     static constexpr OperandInfo kInfo{kRole, Tag::Any, 8};
-    U64 bits;
+    U64 value;
     U32 offset;
     CODICIL_INLINE static PieceMove decode(const Machine& machine, const std::byte* at) {
         return {readAs<U64>(slotAt(machine, at)), readAs<U32>(at + 4)};
     }
-    CODICIL_INLINE void storeAt(std::byte* base) const { writeAs(base + offset, bits); }
+    CODICIL_INLINE void storeAt(std::byte* base) const { writeAs(base + offset, value); }
 };
 using Argument = PieceMove<Role::Argument>;
 using ResultPiece = PieceMove<Role::ResultPiece>;
@@ -208,11 +227,35 @@ struct Format {
         return offset;
     }
 
-    template <auto kFunction, class First, std::size_t... kIndex>
-    CODICIL_INLINE static auto apply(First& first, [[maybe_unused]] const Machine& machine,
-                                     std::index_sequence<kIndex...>) {
-        return kFunction(
-            first, Operands::decode(machine, machine.ip + std::integral_constant<std::size_t, offsetOf(kIndex)>())...);
+    /// The position of an operand among the inputs.
+    static constexpr std::size_t inputNumber(std::size_t index) {
+        std::size_t number = 0;
+        for (std::size_t i = 0; i < index; ++i) number += isInput(kOperands[i].role) ? 1 : 0;
+        return number;
+    }
+
+    /// For the instruction at `kPosition` in its fusion.
+    template <class Operand, std::size_t kIndex, std::size_t kPosition, Wiring kWiring>
+    CODICIL_INLINE static Operand decode(Machine& machine) {
+        constexpr std::size_t kOffset = offsetOf(kIndex), kInput = inputNumber(kIndex);
+        constexpr unsigned kSource = sourceOf(kWiring, kInput);
+        Operand operand = Operand::decode(machine, machine.ip + kOffset);
+        if constexpr (Operand::kInfo.role == Role::Out) {
+            operand.copy = &machine.results[kPosition];
+            operand.isStored = (kWiring & kDropsResult) == 0;
+        } else if constexpr (isInput(Operand::kInfo.role)) {
+            using Value = decltype(operand.value);
+            if constexpr (kSource > kSharesInput)
+                operand.value = fromBits<Value>(machine.firstInputs[kPosition - (kSource - kSharesInput)]);
+            else if constexpr (kSource != 0) operand.value = fromBits<Value>(machine.results[kPosition - kSource]);
+            if constexpr (kInput == 0) machine.firstInputs[kPosition] = toBits(operand.value);
+        }
+        return operand;
+    }
+
+    template <auto kFunction, std::size_t kPosition, Wiring kWiring, class First, std::size_t... kIndex>
+    CODICIL_INLINE static auto apply(First& first, [[maybe_unused]] Machine& machine, std::index_sequence<kIndex...>) {
+        return kFunction(first, decode<Operands, kIndex, kPosition, kWiring>(machine)...);
     }
     using Indices = std::index_sequence_for<Operands...>;
 };
@@ -223,6 +266,11 @@ Format<Operands...> formatOf(Returned (*)(First&, Operands...));
 template <class I>
 concept HasRun = requires {
     &I::run;
+};
+
+template <class I>
+concept HasSlow = requires {
+    &I::slow;
 };
 
 template <class I>
@@ -239,12 +287,19 @@ template <class I>
     domain->ip = ip + FormatOf<I>::kSize;
     domain->frame = frame;
     domain->countdown = countdown;
-    FormatOf<I>::template apply<&I::slow>(*domain, Machine{ip, frame, domain, countdown},
-                                          typename FormatOf<I>::Indices{});
+    Machine machine{ip, frame, domain, countdown};
+    FormatOf<I>::template apply<&I::slow, 0, 0>(*domain, machine, typename FormatOf<I>::Indices{});
 }
 
-/// Runs one instruction, unless `I` is void. Returns the handler to leave for, if it does not pass on to the next.
-template <class I>
+template <class I, Wiring kWires = 0>
+struct Wired {
+    using Instruction = I;
+    static constexpr Wiring kWiring = kWires;
+};
+using Nothing = Wired<void>;
+
+/// Runs one instruction. Returns the handler to leave for, if it does not pass on to the next.
+template <class W, std::size_t kPosition, class I = typename W::Instruction>
 CODICIL_INLINE Step step([[maybe_unused]] Machine& machine) {
     if constexpr (std::is_void_v<I>) {
         return kNext;
@@ -252,7 +307,8 @@ CODICIL_INLINE Step step([[maybe_unused]] Machine& machine) {
         return slowHandler<I>;
     } else {
         machine.next = machine.ip + FormatOf<I>::kSize;
-        const Step outcome = FormatOf<I>::template apply<&I::run>(machine, machine, typename FormatOf<I>::Indices{});
+        const Step outcome = FormatOf<I>::template apply<&I::run, kPosition, W::kWiring>(
+            machine, machine, typename FormatOf<I>::Indices{});
         if (!outcome) machine.ip = machine.next;
         return outcome;
     }
@@ -272,25 +328,25 @@ inline void leaveFor(Handler next, const Machine& machine) {
 
 /// The handler of one instruction, or of several that lie in a row and are fused to save their dispatches. The steps
 /// are written out so that each has a jump of its own.
-template <class A, class B = void, class C = void, class D = void, class E = void, class F = void>
+template <class A, class B = Nothing, class C = Nothing, class D = Nothing, class E = Nothing, class F = Nothing>
 void handler(const std::byte* ip, std::byte* frame, Domain* domain, std::int64_t countdown) {
     Machine machine{ip, frame, domain, countdown};
-    if (const Step next = step<A>(machine)) {
+    if (const Step next = step<A, 0>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
-    if (const Step next = step<B>(machine)) {
+    if (const Step next = step<B, 1>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
-    if (const Step next = step<C>(machine)) {
+    if (const Step next = step<C, 2>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
-    if (const Step next = step<D>(machine)) {
+    if (const Step next = step<D, 3>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
-    if (const Step next = step<E>(machine)) {
+    if (const Step next = step<E, 4>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
-    if (const Step next = step<F>(machine)) {
+    if (const Step next = step<F, 5>(machine)) {
         CODICIL_LEAVE_FOR(next);
     }
     CODICIL_LEAVE_FOR(handlerAt(machine.ip));

@@ -175,6 +175,8 @@ enum class Role : std::uint8_t {
     Method,
 };
 
+constexpr bool isInput(Role role) { return role == Role::In || role == Role::Argument || role == Role::ResultPiece; }
+
 /// What a slot holds. The first four are the ValueTypes.
 enum class Tag : std::uint8_t { I32, I64, F32, F64, Any };
 
@@ -191,6 +193,7 @@ struct OpcodeInfo {
     Handler handler;
     std::span<const OperandInfo> operands;
     std::uint32_t size;
+    bool hasSlowPath;
 };
 
 const OpcodeInfo& infoOf(Opcode opcode);

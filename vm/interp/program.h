@@ -1,7 +1,7 @@
 // A method on its way from IR to threaded code: opcodes are chosen, then values get slots, then all is encoded.
 #pragma once
 
-#include "vm/interp/opcodes.h"
+#include "vm/interp/fusions.h"
 #include "vm/runtime/code.h"
 
 namespace codicil::vm::interp {
@@ -26,6 +26,8 @@ struct Instruction {
     Opcode opcode;
     ir::Site site;
     std::span<Operand> operands;
+    std::uint8_t localUses = 0; ///< Of its result, if they are all in its own block.
+    bool branchesBack = false;
 };
 
 struct ProgramBlock {
@@ -42,6 +44,7 @@ struct Program {
     std::vector<std::uint32_t> indexOfBlock = {}; ///< By the id of an ir::Block.
     std::uint32_t argumentsSize = 0;              ///< The most that any callee takes.
     std::uint32_t windowOffset = 0;
+    std::vector<FusionInput> fusionInputs = {}; ///< Of the encoded instructions, if the code is hot.
 
     Instruction make(Opcode opcode, ir::Site site, std::span<const Operand> operands);
     Instruction make(Opcode opcode, ir::Site site, std::initializer_list<Operand> operands) {
@@ -57,6 +60,7 @@ inline bool needsNoSlot(const ir::Inst* value) {
 
 Program selectInstructions(Domain& domain, ir::Graph& graph);
 void assignSlots(Program& program);
+std::vector<FusionInput> describeForFusion(std::span<const Instruction> code);
 const Code* encode(Domain& domain, Program& program, const TranslationRequest& request);
 
 } // namespace codicil::vm::interp

@@ -400,6 +400,10 @@ private:
         const Inst* a = inst->inputs.empty() ? nullptr : inst->inputs[0];
         const Inst* b = inst->inputs.size() < 2 ? nullptr : inst->inputs[1];
         const auto index = static_cast<std::size_t>(inst->op);
+        // With the input that was made just before always second, one fusion serves both orders.
+        if ((infoOf(inst->op).traits & kCommutes) != 0 && !b->isConstant() && position_ > 0 &&
+            body_[position_ - 1] == a)
+            std::swap(a, b);
         if (isBinary(inst->op))
             return emit(Opcode{} + (2 * index + (b->isConstant() ? 1 : 0)), {result(inst), use(a), useOrImmediate(b)});
         if (isUnary(inst->op))

@@ -26,6 +26,7 @@ void optimize(ir::Graph& graph, Tier tier) {
     if (tier == Tier::Cold) return;
     markColdBlocks(graph);
     hoistInvariants(graph);
+    sinkOperands(graph);
     sinkSteps(graph);
     orderBlocks(graph);
 }

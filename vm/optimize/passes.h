@@ -24,6 +24,9 @@ bool threadJumps(Graph& graph);
 /// Moves what no turn of a loop changes out of it, and sets each block's `preheader`.
 void hoistInvariants(Graph& graph);
 
+/// Moves arithmetic that has one use down to it, so that its result need only pass through a register.
+void sinkOperands(Graph& graph);
+
 /// Moves each `i + 1` past the last use of `i` in its block, so that the two can share a slot.
 void sinkSteps(Graph& graph);
 
