@@ -24,6 +24,48 @@ void fill(Domain& domain, std::byte* address, std::size_t count, T value) {
     domain.chargeForBytes(count * sizeof(T));
 }
 
+// ArrayPool<T>.Shared. The library's own is built for many threads, and each interpolated string goes through it. This
+// one keeps a few arrays of each size in the pool's `_buckets`, which nothing else then reads.
+constexpr U32 kSmallestPooled = 16, kSizesPooled = 13, kPooledPerSize = 4;
+
+/// Empty for a length that is not pooled.
+std::span<Object*> pooledArrays(Domain& domain, Object* pool, U32 length) {
+    const U32 size = std::countr_zero(length / kSmallestPooled);
+    if (size >= kSizesPooled) return {};
+    Object*& places = fieldOf<Object*>(pool, "_buckets");
+    if (lengthOf(places) != kSizesPooled * kPooledPerSize)
+        domain.heap.store(
+            &places, newVector(domain, domain.types.primitive(ElementType::Object), kSizesPooled * kPooledPerSize));
+    return elementsOf<Object*>(places).subspan(std::size_t{size} * kPooledPerSize, kPooledPerSize);
+}
+
+constexpr U32 kLongestRounded = 1U << 30;
+
+Object* rent(Domain& domain, Object* pool, I32 minimum) {
+    if (minimum < 0)
+        throwNew(domain, "System.ArgumentOutOfRangeException",
+                 fmt::format("minimumLength ('{0}') must be a non-negative value. (Parameter 'minimumLength')\nActual "
+                             "value was {0}.",
+                             minimum));
+    auto length = static_cast<U32>(minimum);
+    if (length != 0 && length <= kLongestRounded) length = std::bit_ceil(std::max(length, kSmallestPooled));
+    for (Object*& place : length <= kLongestRounded ? pooledArrays(domain, pool, length) : std::span<Object*>())
+        if (place) return std::exchange(place, nullptr);
+    return newVector(domain, pool->type->arguments[0], length);
+}
+
+void giveBack(Domain& domain, Object* pool, Object* array, bool clears) {
+    if (!array) throwNew(domain, "System.ArgumentNullException", "Value cannot be null. (Parameter 'array')");
+    const U32 length = lengthOf(array);
+    if (length == 0 || length > kLongestRounded) return;
+    if (clears) clear(domain, elementsOf<std::byte>(array).data(), std::size_t{length} * array->type->elementSize);
+    if (length < kSmallestPooled || !std::has_single_bit(length))
+        throwNew(domain, "System.ArgumentException",
+                 "The buffer is not associated with this pool and may not be returned to it. (Parameter 'array')");
+    for (Object*& place : pooledArrays(domain, pool, length))
+        if (!place) return domain.heap.store(&place, array);
+}
+
 } // namespace
 
 void addArraySeams(SeamTable& table) {
@@ -43,6 +85,7 @@ void addArraySeams(SeamTable& table) {
         .add<fill<U32>>("void Fill(!!0&,nuint,!!0) for float")
         .add<fill<U64>>("void Fill(!!0&,nuint,!!0) for long")
         .add<fill<U64>>("void Fill(!!0&,nuint,!!0) for double");
+    table.in("System.Buffers.SharedArrayPool`1").add<rent>("!0[] Rent(int)").add<giveBack>("void Return(!0[],bool)");
     table.entryPoints()
         .add<createInstance>("Array_CreateInstance")
         .add("Array_GetElementConstructorEntrypoint",

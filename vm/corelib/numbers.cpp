@@ -108,12 +108,29 @@ bool formatComposite(Domain& domain, Object* provider, Object* format, const Spa
 
 constexpr std::string_view kFormatInfo = "System.Globalization.NumberFormatInfo";
 
+/// Taking over in the number's own methods saves looking for the current culture.
 template <class T>
-void addFloat(SeamTable& table, std::string_view type) {
-    table.shortcut<toString<T>>(fmt::format("string FormatFloat(!!0,string,{}) for {}", kFormatInfo, type));
-    table.shortcut<tryFormat<T>>(
-        fmt::format("bool TryFormatFloat(!!0,System.ReadOnlySpan`1<char>,{},System.Span`1<!!1>,int&) for {},char",
-                    kFormatInfo, type));
+void addFloat(SeamTable& table, std::string_view owner, std::string_view type) {
+    table.in(owner)
+        .shortcut("string ToString()",
+                  [](Domain& domain, const T& value, Object** result) { return toDecimal(domain, value, result); })
+        .shortcut("string ToString(string)",
+                  [](Domain& domain, const T& value, Object* format, Object** result) {
+                      return toString(domain, value, format, nullptr, result);
+                  })
+        .shortcut("string ToString(System.IFormatProvider)",
+                  [](Domain& domain, const T& value, Object* provider, Object** result) {
+                      return toString(domain, value, nullptr, provider, result);
+                  })
+        .shortcut("string ToString(string,System.IFormatProvider)",
+                  [](Domain& domain, const T& value, Object* format, Object* provider, Object** result) {
+                      return toString(domain, value, format, provider, result);
+                  })
+        .shortcut("bool TryFormat(System.Span`1<char>,int&,System.ReadOnlySpan`1<char>,System.IFormatProvider)",
+                  [](Domain& domain, const T& value, const Chars& to, I32& written, const Chars& format,
+                     Object* provider,
+                     bool* fits) { return tryFormat(domain, value, format, provider, to, written, fits); })
+        .in("System.Number");
     table.shortcut<parseFloat<T>>(fmt::format(
         "bool TryParseFloat(System.ReadOnlySpan`1<!!0>,System.Globalization.NumberStyles,{},!!1&) for char,{}",
         kFormatInfo, type));
@@ -159,8 +176,8 @@ void addNumberSeams(SeamTable& table) {
     addInteger<U32>(table, "UInt32", "uint");
     addInteger<I64>(table, "Int64", "long");
     addInteger<U64>(table, "UInt64", "ulong");
-    addFloat<F32>(table, "float");
-    addFloat<F64>(table, "double");
+    addFloat<F32>(table, "System.Single", "float");
+    addFloat<F64>(table, "System.Double", "double");
 }
 
 } // namespace codicil::vm::corelib

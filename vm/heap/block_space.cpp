@@ -21,13 +21,6 @@ std::uint32_t CellBits::find(bool value, std::uint32_t from, std::uint32_t end) 
     return end;
 }
 
-std::uint32_t CellBits::count() const {
-    std::uint32_t total = 0;
-    for (const std::uint64_t word : words_)
-        if (word != 0) total += std::popcount(word);
-    return total;
-}
-
 // Objects never move, so spare address space is what lets a large one fit into a fragmented heap.
 BlockSpace::BlockSpace(std::size_t limitBytes)
     : memory_(Mapping::reserve(3 * alignUp(limitBytes + 1, kBlockSize) + kBlockSize)),

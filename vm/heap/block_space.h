@@ -4,6 +4,7 @@
 #include "vm/platform/platform.h"
 
 #include <array>
+#include <bit>
 #include <vector>
 
 namespace codicil::vm {
@@ -19,7 +20,6 @@ public:
     void setRange(std::uint32_t first, std::uint32_t last);
     /// The first cell in [from, end) whose bit is `value`, or `end`.
     [[nodiscard]] std::uint32_t find(bool value, std::uint32_t from, std::uint32_t end) const;
-    [[nodiscard]] std::uint32_t count() const;
 
 private:
     std::array<std::uint64_t, kBlockSize / kMinCellSize / 64> words_;
@@ -31,9 +31,9 @@ struct Block {
     std::uint32_t head;       ///< The index of the block that describes this one.
     std::uint32_t cellCount;
     std::uint16_t sizeClass;
-    bool awaitsSweep; ///< It is on a list of the collector's.
+    bool awaitsSweep;        ///< It is on a list of the collector's.
+    std::uint32_t survivors; ///< At its last sweep.
     std::size_t cellSize;
-    CellBits marked; ///< Stays set between collections, which is what makes an object old.
     CellBits allocated;
 
     [[nodiscard]] bool isLarge() const { return reciprocal == 0; }
@@ -41,6 +41,46 @@ struct Block {
     [[nodiscard]] std::uint32_t cellAt(std::size_t offsetInBlock) const {
         return static_cast<std::uint32_t>(offsetInBlock * reciprocal >> 32);
     }
+};
+
+/// One bit for each object, by its offset in the heap. Testing it needs no look at the object or at its block.
+class MarkBits {
+public:
+    explicit MarkBits(std::size_t heapBytes)
+        : words_(Mapping::reserve(heapBytes / kBytesPerWord * sizeof(std::uint64_t))) {}
+
+    [[nodiscard]] bool test(std::size_t offset) const { return (wordAt(offset) & bitOf(offset)) != 0; }
+    /// Returns whether it was clear.
+    bool set(std::size_t offset) {
+        if (test(offset)) return false;
+        wordAt(offset) |= bitOf(offset);
+        return true;
+    }
+    void clearBlock(std::size_t index) {
+        std::memset(&wordAt(index * kBlockSize), 0, kBlockSize / kBytesPerWord * sizeof(std::uint64_t));
+    }
+
+    /// Visits the cells of `block` that are marked and start in the range, whose ends are offsets in the block.
+    template <class Visit>
+    void forEachCell(const Block& block, std::size_t from, std::size_t to, const Visit& visit) const {
+        for (std::size_t at = from - from % kBytesPerWord; at < to; at += kBytesPerWord) {
+            std::uint64_t word = wordAt(block.head * kBlockSize + at) & ~(at < from ? bitOf(from) - 1 : 0);
+            for (; word != 0; word &= word - 1) {
+                const std::size_t granule = at + std::countr_zero(word) * kMinCellSize;
+                if (granule < to) visit(block.cellAt(granule + kMinCellSize - 1));
+            }
+        }
+    }
+
+private:
+    static constexpr std::size_t kBytesPerWord = 64 * kMinCellSize;
+
+    [[nodiscard]] std::uint64_t& wordAt(std::size_t offset) const {
+        return reinterpret_cast<std::uint64_t*>(words_.data())[offset / kBytesPerWord];
+    }
+    static std::uint64_t bitOf(std::size_t offset) { return std::uint64_t{1} << (offset / kMinCellSize % 64); }
+
+    Mapping words_;
 };
 
 /// The heap's one address range, handed out in whole blocks.

@@ -79,14 +79,13 @@ void Collector::clearMarks(Work& work) {
         if (work <= 0) return;
         Block* block = heap_.space_.usedBlock(nextToClear_);
         if (!block || block->head != nextToClear_) continue;
-        block->marked = {};
+        heap_.marks_.clearBlock(nextToClear_);
         noteAllocationIn(*block);
     }
     phase_ = Phase::Marking;
 }
 
 void Collector::finishMarking() {
-    oldBytes_ = (isFull_ ? 0 : oldBytes_) + marker_.markedBytes();
     allocatedAtLastMark_ = heap_.allocatedBytes_ = heap_.totalAllocatedBytes();
     for (Heap::SizeClass& sizeClass : heap_.classes_) {
         sizeClass.run.cursor = sizeClass.run.limit = nullptr;
@@ -97,11 +96,6 @@ void Collector::finishMarking() {
     std::swap(unswept_, collected_);
     phase_ = Phase::Sweeping;
     ++collections;
-    if (!isFull_) return;
-    ++fullCollections;
-    const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
-    nextFullCollection_ =
-        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, 3 * heap_.options_.youngBytes), room / 2);
 }
 
 void Collector::sweep(Work& work) {
@@ -110,17 +104,26 @@ void Collector::sweep(Work& work) {
         Block& block = *unswept_.back();
         unswept_.pop_back();
         block.awaitsSweep = false;
-        block.allocated = block.marked;
-        const std::uint32_t survivors = block.marked.count();
+        block.allocated = {};
+        std::uint32_t survivors = 0;
+        heap_.marks_.forEachCell(block, 0, kBlockSize,
+                                 [&](std::uint32_t cell) { block.allocated.set(cell), ++survivors; });
+        oldBytes_ += survivors * block.cellSize - std::exchange(block.survivors, survivors) * block.cellSize;
+        work -= 2 * Work{survivors};
         if (survivors == 0) heap_.space_.release(block);
         else if ((block.cellCount - survivors) * kMinFreeFraction >= block.cellCount)
             heap_.classes_[block.sizeClass].partlyFree.push_back(&block);
     }
     phase_ = Phase::Idle;
+    if (!isFull_) return;
+    ++fullCollections;
+    const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
+    nextFullCollection_ =
+        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, 3 * heap_.options_.youngBytes), room / 2);
 }
 
 void Collector::sweepAhead() {
-    constexpr Work kBlocks = 64;
+    constexpr Work kBlocks = 128;
     if (Work work = kBlocks * kWorkPerBlock; phase_ == Phase::Sweeping) sweep(work);
 }
 

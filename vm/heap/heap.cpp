@@ -29,8 +29,8 @@ const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = 
 }();
 
 Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
-    : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)), options_(options),
-      arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
+    : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)), marks_(space_.capacity()),
+      options_(options), arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
     for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];
 }
 

@@ -125,11 +125,7 @@ public:
     /// Null when there are no more.
     Object* takeObjectToFinalize();
 
-    [[nodiscard]] bool isMarked(const Object* object) const {
-        const std::uintptr_t offset = offsetOf(object);
-        const Block& block = space_.block(offset / kBlockSize);
-        return block.marked.test(block.cellAt(offset % kBlockSize));
-    }
+    [[nodiscard]] bool isMarked(const Object* object) const { return marks_.test(offsetOf(object)); }
 
     /// Ends any collection that is under way, then runs a whole one.
     void collect(bool full);
@@ -171,6 +167,7 @@ private:
 
     BlockSpace space_;
     Mapping cards_;
+    MarkBits marks_; ///< They stay set between collections, which is what makes an object old.
     std::array<SizeClass, kSizeClassCount> classes_;
     HeapOptions options_;
     const Arena& arena_;

@@ -36,16 +36,9 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
 
 } // namespace
 
-inline void Marker::mark(Object* object) {
-    if (!object) return;
-    assert(heap_.objectAt(object) == object);
-    const std::uintptr_t offset = heap_.offsetOf(object);
-    Block& block = heap_.space_.block(offset / kBlockSize);
-    const std::uint32_t cell = block.cellAt(offset % kBlockSize);
-    if (block.marked.test(cell)) return;
-    block.marked.set(cell);
-    markedBytes_ += block.cellSize;
-    pending_.push_back(object);
+[[gnu::always_inline]] inline void Marker::mark(Object* object) {
+    assert(!object || heap_.objectAt(object) == object);
+    if (object && heap_.marks_.set(heap_.offsetOf(object))) pending_.push_back(object);
 }
 
 [[gnu::no_sanitize_address]] void Marker::markConservatively(const void* begin, const void* end) {
@@ -59,7 +52,7 @@ inline void Marker::mark(Object* object) {
     }
 }
 
-inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
+[[gnu::flatten]] inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
     Work work = kWorkPerObject;
     if (holdsReferences(object))
         forEachReference(
@@ -100,12 +93,13 @@ Work Marker::markFromCard(std::size_t card) {
     if (!block) return work;
     const std::size_t begin = offset - block->head * kBlockSize;
     const std::size_t end = begin + Heap::kCardSize;
-    const std::uint32_t last = std::min(block->cellAt(end - 1) + 1, block->cellCount);
-    for (std::uint32_t cell = block->cellAt(begin); (cell = block->marked.find(true, cell, last)) < last; ++cell) {
+    const std::size_t first = block->cellAt(begin) * block->cellSize;
+    heap_.marks_.forEachCell(*block, first, block->isLarge() ? 1 : end, [&](std::uint32_t cell) {
         const std::size_t start = cell * block->cellSize;
-        work += scan(reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start), begin - std::min(begin, start),
-                     end - start);
-    }
+        if (start < end)
+            work += scan(reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start),
+                         begin - std::min(begin, start), end - start);
+    });
     return work;
 }
 
@@ -171,20 +165,19 @@ void Marker::checkNothingWasMissed() const {
     for (std::size_t index = 0; index < heap_.space_.blockCount(); ++index) {
         const Block* block = heap_.space_.usedBlock(index);
         if (!block || block->head != index) continue;
-        for (std::uint32_t cell = 0; (cell = block->marked.find(true, cell, block->cellCount)) < block->cellCount;
-             ++cell) {
+        heap_.marks_.forEachCell(*block, 0, kBlockSize, [&](std::uint32_t cell) {
             auto* object = reinterpret_cast<Object*>(heap_.space_.startOf(*block) + cell * block->cellSize);
-            if (!holdsReferences(object)) continue;
+            if (!holdsReferences(object)) return;
             forEachReference(object, [&]([[maybe_unused]] const Object* child) {
                 assert((!child || heap_.isMarked(child)) && "a reference was stored without the write barrier");
             });
-        }
+        });
     }
 }
 
 void Marker::start(bool full) {
     isFull_ = full;
-    markedBytes_ = cardsPassed_ = 0;
+    cardsPassed_ = 0;
     if (!full) return;
     markedPermanents_ = 0;
     pending_.clear();

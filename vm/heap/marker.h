@@ -16,8 +16,6 @@ public:
     /// Returns true once one call has got through the dirty cards, the roots and all that they lead to. It has then
     /// also cleared the weak handles to the rest, and queued what must be finalized.
     bool advance(Work& work);
-    /// Since start().
-    [[nodiscard]] std::size_t markedBytes() const { return markedBytes_; }
 
     /// Treats every aligned word of the range as a possible pointer.
     void markConservatively(const void* begin, const void* end);
@@ -46,7 +44,6 @@ private:
     bool isFull_ = false;
     std::vector<Object*> pending_;
     std::vector<Remainder> remainders_;
-    std::size_t markedBytes_ = 0;
     std::size_t markedPermanents_ = 0;
     std::size_t nextCard_ = 0;
     std::size_t cardsPassed_ = 0;

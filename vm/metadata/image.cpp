@@ -118,7 +118,7 @@ std::optional<ByteReader> Image::findAttribute(Token parent, TypeName attribute)
 
 std::optional<Bytes> Image::findResource(std::string_view name) const {
     for (const std::uint32_t row : metadata_.rows(Table::ManifestResource)) {
-        if (metadata_.string(kResourceName, row) != name || metadata_.token(kResourceImplementation, row)) continue;
+        if (!metadata_.hasString(kResourceName, row, name) || metadata_.token(kResourceImplementation, row)) continue;
         ByteReader reader(pe_.resources(), file_);
         return reader.take(reader.seek(metadata_.number(kResourceOffset, row)).read<std::uint32_t>());
     }

@@ -42,6 +42,12 @@ public:
     }
     /// The text is followed by a zero byte.
     [[nodiscard]] std::string_view string(Column column, std::uint32_t row) const;
+    /// Quicker than comparing what string() returns.
+    [[nodiscard]] bool hasString(Column column, std::uint32_t row, std::string_view text) const {
+        const std::size_t offset = number(column, row);
+        return offset + text.size() < strings_.size() && strings_[offset + text.size()] == std::byte{0} &&
+               std::memcmp(&strings_[offset], text.data(), text.size()) == 0;
+    }
     [[nodiscard]] ByteReader blob(Column column, std::uint32_t row) const;
     /// Reads a plain or a coded index.
     [[nodiscard]] Token token(Column column, std::uint32_t row) const;

@@ -10,7 +10,7 @@ namespace codicil::vm {
 
 Method* requireConstructor(Type* type, std::initializer_list<Type*> parameters) {
     for (const std::uint32_t row : methodRows(type)) {
-        if (type->module->metadata.string(column::kMethodName, row) != ".ctor") continue;
+        if (!type->module->metadata.hasString(column::kMethodName, row, ".ctor")) continue;
         Method* constructor = typesOf(type).method(type, row);
         if (std::ranges::equal(signatureOf(constructor).parameters, parameters)) return constructor;
     }

@@ -39,7 +39,7 @@ Method* findVirtualLike(Type* type, Method* like, bool mustBePublic) {
     for (std::uint32_t row = rows.last; row-- > rows.first;) {
         const std::uint32_t flags = metadata.number(kMethodFlags, row);
         if ((flags & flag::kMethodVirtual) == 0 || (mustBePublic && (flags & flag::kAccessMask) != flag::kPublic) ||
-            metadata.string(kMethodName, row) != like->name)
+            !metadata.hasString(kMethodName, row, like->name))
             continue;
         Method* candidate = typesOf(type).method(type, row);
         if (haveSameSignature(like, candidate)) return candidate;
@@ -95,7 +95,7 @@ Method* findExplicit(Type* type, Method* declared) {
     for (const std::uint32_t row : overrideRows(type)) {
         const Token declaration = metadata.token(kMethodImplDeclaration, row);
         const Column name = declaration.table() == Table::MethodDef ? kMethodName : kMemberRefName;
-        if (metadata.string(name, declaration.row()) == declared->name &&
+        if (metadata.hasString(name, declaration.row(), declared->name) &&
             overriddenType(type, declaration) == declared->owner &&
             resolveMethod(*type->module, declaration, contextOf(type)) == declared)
             return overridingMethod(type, row);

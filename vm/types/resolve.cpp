@@ -74,14 +74,14 @@ std::uint32_t matchMember(Type* type, Module& module, std::uint32_t memberRef, T
     const Metadata& metadata = type->module->metadata;
     if (blob.peek() != flag::kCallField) {
         for (const std::uint32_t row : methodRows(type))
-            if (metadata.string(kMethodName, row) == name &&
+            if (metadata.hasString(kMethodName, row, name) &&
                 matches(module.types.method(type, row), module, blob, typeArguments))
                 return row;
         return 0;
     }
     blob.byte();
     for (const std::uint32_t row : metadata.list(kTypeFields, type->row)) {
-        if (metadata.string(kFieldName, row) != name) continue;
+        if (!metadata.hasString(kFieldName, row, name)) continue;
         ByteReader own = metadata.blob(kFieldSignature, row).seek(1);
         ByteReader wanted = blob;
         if (readType(*type->module, own, contextOf(type)) == readType(module, wanted, {typeArguments, {}})) return row;
@@ -109,7 +109,7 @@ std::uint32_t resolveMemberRef(Module& module, std::uint32_t memberRef, Type*& o
         for (Type* type = owner->definition;
              !(found.row = matchMember(type, module, memberRef, owner->definition->arguments));) {
             type = parentOf(type);
-            if (!type || module.metadata.string(kMemberRefName, memberRef) == ".ctor")
+            if (!type || module.metadata.hasString(kMemberRefName, memberRef, ".ctor"))
                 failMissingMember(module, memberRef, owner);
             ++found.steps;
         }
@@ -272,7 +272,7 @@ RowRange methodRows(const Type* type) {
 Method* findMethod(Type* type, std::string_view name, int parameterCount) {
     const Metadata& metadata = type->module->metadata;
     for (const std::uint32_t row : methodRows(type)) {
-        if (metadata.string(kMethodName, row) != name) continue;
+        if (!metadata.hasString(kMethodName, row, name)) continue;
         ByteReader blob = metadata.blob(kMethodSignature, row);
         if (parameterCount < 0 || SignatureHeader(blob).parameterCount == static_cast<std::uint32_t>(parameterCount))
             return typesOf(type).method(type, row);
@@ -290,7 +290,7 @@ Field* findField(Type* type, std::string_view name) {
 Method* stringFactoryFor(Method* constructor) {
     Type* string = constructor->owner;
     for (const std::uint32_t row : methodRows(string)) {
-        if (string->module->metadata.string(column::kMethodName, row) != "Ctor") continue;
+        if (!string->module->metadata.hasString(column::kMethodName, row, "Ctor")) continue;
         Method* factory = typesOf(string).method(string, row);
         if (std::ranges::equal(signatureOf(factory).parameters, signatureOf(constructor).parameters)) return factory;
     }
