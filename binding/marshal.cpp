@@ -3,10 +3,8 @@
 #include <utf8.h>
 
 #include <iterator>
-#include <optional>
 
-namespace codicil {
-namespace binding {
+namespace codicil::binding {
 namespace {
 
 constexpr char32_t kReplacementCharacter = 0xFFFD;
@@ -40,14 +38,6 @@ Output writeUtf8(std::u16string_view text, Output out) {
     }
 }
 
-std::optional<std::u16string_view> charsOrRaise(const StackData& slot, CallContext& context) {
-    if (slot.refValue == nullptr) {
-        context.raise("The host expects a string here, and got null.");
-        return std::nullopt;
-    }
-    return context.stringChars(slot.refValue);
-}
-
 } // namespace
 
 std::string toUtf8(std::u16string_view text) {
@@ -57,36 +47,21 @@ std::string toUtf8(std::u16string_view text) {
     return bytes;
 }
 
-bool Argument<std::string>::load(const StackData& slot, CallContext& context) {
-    const auto chars = charsOrRaise(slot, context);
-    if (chars) {
-        text_ = toUtf8(*chars);
+void Utf8Buffer::convert(std::u16string_view units) {
+    if (units.size() > kInlineUnits) {
+        text = longText_ = toUtf8(units);
+        return;
     }
-    return chars.has_value();
+    // Most text is ASCII, and this loop has no branch on the data.
+    char16_t allBits = 0;
+    char* end = shortText_;
+    for (const char16_t unit : units) {
+        allBits |= unit;
+        *end++ = static_cast<char>(unit);
+    }
+    if (allBits >= 0x80) end = writeUtf8(units, shortText_);
+    *end = '\0';
+    text = {shortText_, end};
 }
 
-Argument<std::string_view>::Argument() = default;
-
-bool Argument<std::string_view>::load(const StackData& slot, CallContext& context) {
-    const auto chars = charsOrRaise(slot, context);
-    if (!chars) {
-        return false;
-    }
-    if (chars->size() <= kInlineUnits) {
-        view_ = {shortText_, writeUtf8(*chars, shortText_)};
-    } else {
-        longText_ = toUtf8(*chars);
-        view_ = longText_;
-    }
-    return true;
-}
-
-} // namespace binding
-
-std::string Marshal<std::string>::load(const StackData& slot, CallContext& context) {
-    binding::Argument<std::string> text;
-    text.load(slot, context);
-    return text.get();
-}
-
-} // namespace codicil
+} // namespace codicil::binding

@@ -2,17 +2,13 @@
 
 #include "binding/shape.h"
 
-#include <codicil/stack.h>
-
-#include <memory>
-
 namespace codicil::binding {
 
-/// Works out once how libffi calls the function at `address`. Null if it cannot.
-std::shared_ptr<void> prepareReflectiveCall(const Shape& shape, void* address);
+/// Works out once how libffi calls a function of that shape. Null if it cannot.
+std::shared_ptr<void> prepareReflectiveCall(const Shape& shape);
 
-/// The SharedCall of the reflective route. `prepared` comes from prepareReflectiveCall.
-/// It boxes every scalar, and raises if a slot's tag disagrees with the shape.
-void callReflectively(Stack stack, int offset, void* prepared);
+/// The reflective route, for a Binding whose `reflectiveCall` has been prepared. It boxes every scalar, and throws if a
+/// slot's tag disagrees with the shape or the heap is full.
+void callReflectively(Stack stack, int offset, const NativeCall& call);
 
 } // namespace codicil::binding

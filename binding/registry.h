@@ -1,55 +1,60 @@
 #pragma once
 
 #include "binding/binding.h"
+#include "binding/object_table.h"
 #include "binding/signature_table.h"
 #include "binding/trampoline_factory.h"
 
-#include <codicil/function.h>
-
-#include <optional>
-#include <string>
-#include <string_view>
+#include <codicil/api.h>
 
 namespace codicil::binding {
 
-/// Empty on success, else a sentence that names the binding and says why it was refused.
-using AddError = std::optional<std::string>;
-
-/// The host functions that scripts can call, by canonical signature. Fill it on one thread; after
-/// that, any number of threads may find and call its bindings.
-///
-/// `typeName` is a full name such as "Game.Host". A binding takes the first of the trampoline,
-/// direct and reflective routes that can serve it. If `route` is given, it takes that one or is
-/// refused. A refused binding is not added.
+/// The host functions that scripts can call, by canonical signature. Fill it on one thread; after that, any number of
+/// threads may find and call its bindings.
 class Registry {
 public:
+    static constexpr std::size_t kDefaultObjectCapacity = (1 << 20) - 1;
+
     /// `trampolines` may be null. If it is not, it must outlive the registry.
-    explicit Registry(TrampolineFactory* trampolines) : trampolines_(trampolines) {}
+    explicit Registry(TrampolineFactory* trampolines, std::size_t objectCapacity = kDefaultObjectCapacity)
+        : trampolines_(trampolines), objectCapacity_(objectCapacity) {}
 
-    [[nodiscard]] AddError addFunction(std::string_view typeName, std::string_view methodName,
-                                       const HostFunction& function, std::optional<Route> route = std::nullopt);
-
-    /// `shape` is text such as "int(int, int)".
-    [[nodiscard]] AddError addDirectCall(std::string_view typeName, std::string_view methodName, std::string_view shape,
-                                         DirectCall call);
-
-    /// Binds a function known only at run time. `shape` must be scalar, and is taken on trust.
-    [[nodiscard]] AddError addFunctionPointer(std::string_view typeName, std::string_view methodName,
-                                              std::string_view shape, void* address,
-                                              std::optional<Route> route = std::nullopt);
+    /// Binds all that `describe` declares. Each member takes the first route that can serve it. Fails with Misuse and
+    /// a line for each mistake; the members that it does not name are bound.
+    [[nodiscard]] Result<> add(const Describe& describe);
 
     /// Null if there is none. The binding lives as long as the registry.
     [[nodiscard]] const Binding* find(std::string_view canonicalSignature) const {
-        return bindings_.find(canonicalSignature);
+        const std::unique_ptr<Binding>* found = bindings_.find(canonicalSignature);
+        return found ? found->get() : nullptr;
     }
 
-    [[nodiscard]] const SignatureTable<Binding>& bindings() const { return bindings_; }
+    [[nodiscard]] const SignatureTable<std::unique_ptr<Binding>>& bindings() const { return bindings_; }
+    [[nodiscard]] Catalog& catalog() { return catalog_; }
+    [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+    /// Null until a class is declared.
+    [[nodiscard]] ObjectTable* objects() const { return objects_.get(); }
 
 private:
-    AddError insert(std::string_view typeName, std::string_view methodName, Binding binding);
+    void declareBuiltIns(TypeDeclaration& type);
+    void declareInvoker(const TypeInfo& callback);
+    void bindMember(TypeDeclaration& type, Member& member, Problems& problems);
+    std::optional<Prototype> describe(const TypeDeclaration& type, const Member& member, std::size_t index,
+                                      Problems& problems);
+    void claimName(const TypeDeclaration& type, const Member& member, std::string key, Problems& problems);
+    void bindFunction(const TypeDeclaration& type, const Member& member, std::size_t index, Problems& problems);
+    bool chooseRoute(Binding& binding, Route first, SharedCall thunk);
 
     TrampolineFactory* trampolines_;
-    SignatureTable<Binding> bindings_;
+    std::size_t objectCapacity_;
+    Catalog catalog_;
+    std::unique_ptr<ObjectTable> objects_;
+    SignatureTable<std::unique_ptr<Binding>> bindings_;
+    std::unordered_map<const TypeDeclaration*, std::size_t> boundCounts_;
+    std::unordered_map<std::string, bool> names_; ///< Of members and overloads; true if it can be overloaded.
 };
+
+/// The name of a member's function in C#, such as "get_Health".
+std::string methodNameOf(const Member& member, std::size_t index);
 
 } // namespace codicil::binding

@@ -1,74 +1,53 @@
 #include "binding/shape.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include "binding/type_names.h"
 
 namespace codicil::binding {
 namespace {
 
-std::string_view trim(std::string_view text) {
-    constexpr std::string_view kBlanks = " \t\r\n";
-    text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-    return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+using Form = NativeType::Form;
+
+NativeType nativeTypeOf(const Parameter& parameter) {
+    const TypeInfo& type = *parameter.declared;
+    if (parameter.passing == Passing::Handle) return {Form::Handle};
+    if (type.kind == Kind::Named)
+        return {Form::Struct, TypeCode::Object, static_cast<std::uint32_t>(type.size), parameter.declaration->leaves};
+    return type.kind <= Kind::Object ? NativeType{Form::Value, type.code, widthOf(type.code)}
+                                     : NativeType{Form::Address};
 }
 
-std::optional<TypeInfo> parseType(std::string_view text, std::string& problem) {
-    const std::string_view keyword = trim(text);
-    for (int code = 0; code <= static_cast<int>(TypeCode::Object); ++code) {
-        const TypeInfo type = builtinType(static_cast<TypeCode>(code));
-        if (type.name == keyword) {
-            return type;
-        }
+void appendKey(std::string& key, const NativeType& type) {
+    const auto letterOf = [](TypeCode code) {
+        if (code == TypeCode::Void || code == TypeCode::Boolean) return code == TypeCode::Void ? 'v' : 'z';
+        return static_cast<char>('a' + static_cast<int>(objectTypeOf(code)));
+    };
+    if (type.form != Form::Struct) {
+        key += type.form == Form::Handle ? 'H' : letterOf(type.code);
+        return;
     }
-    problem = keyword.empty() ? "a type is missing" : fmt::format("'{}' is not a C# type keyword", keyword);
-    return std::nullopt;
+    key += '{' + std::to_string(type.size);
+    for (const Leaf& leaf : type.leaves) key += letterOf(leaf.code) + std::to_string(leaf.offset);
+    key += '}';
 }
 
 } // namespace
 
-bool Shape::isScalar() const {
-    const auto scalar = [](const TypeInfo& type) { return codicil::isScalar(type.code()); };
-    return (result.code() == TypeCode::Void || scalar(result)) &&
-           std::all_of(parameters.begin(), parameters.end(), scalar);
+std::string Shape::key() const {
+    std::string text = hasState ? "S" : "";
+    appendKey(text, result);
+    for (const NativeType& parameter : parameters) appendKey(text, parameter);
+    return text;
 }
 
-std::optional<Shape> parseShape(std::string_view text, std::string& problem) {
-    text = trim(text);
-    const std::size_t open = text.find('(');
-    if (open == std::string_view::npos || !text.ends_with(')')) {
-        problem = "it should look like 'int(int, int)'";
-        return std::nullopt;
-    }
-    const auto result = parseType(text.substr(0, open), problem);
-    if (!result) {
-        return std::nullopt;
-    }
-    Shape shape{*result, {}};
-    const std::string_view list = trim(text.substr(open + 1, text.size() - open - 2));
-    for (std::size_t start = 0; !list.empty() && start <= list.size();) {
-        const std::size_t end = std::min(list.find(',', start), list.size());
-        const auto parameter = parseType(list.substr(start, end - start), problem);
-        if (!parameter) {
-            return std::nullopt;
-        }
-        if (parameter->code() == TypeCode::Void) {
-            problem = "a parameter cannot be void";
-            return std::nullopt;
-        }
-        shape.parameters.push_back(*parameter);
-        start = end + 1;
+Shape shapeOf(const Prototype& prototype, bool hasState) {
+    Shape shape{nativeTypeOf(prototype.result), {}, hasState};
+    for (const Parameter& parameter : prototype.parameters) shape.parameters.push_back(nativeTypeOf(parameter));
+    if (shape.result.form == Form::Address) shape.result = {};
+    if (prototype.result.declared->isPassedByAddress()) {
+        shape.result = {Form::Value, TypeCode::Void};
+        shape.parameters.push_back({Form::Address});
     }
     return shape;
-}
-
-std::string canonicalSignature(std::string_view qualifiedName, const TypeInfo& result,
-                               std::span<const TypeInfo> parameters) {
-    std::string list;
-    for (const TypeInfo& parameter : parameters) {
-        list.append(list.empty() ? "" : ",").append(parameter.name);
-    }
-    return fmt::format("{} {}({})", result.name, qualifiedName, list);
 }
 
 } // namespace codicil::binding

@@ -2,14 +2,15 @@
 set(CODICIL_CSHARP_CACHE_DIR "${PROJECT_BINARY_DIR}/csharp-cache" CACHE PATH
     "Where compiled C# is kept by content. Build folders may share one.")
 
-# codicil_compile_csharp(OUTPUT x.dll SOURCES sources... [LIBRARY] [DEBUG] [UNSAFE] [REFERENCES assemblies...]
-#                        [CLASS_LIBRARY folder])
+# codicil_compile_csharp(OUTPUT x.dll SOURCES sources... [LIBRARY] [DEBUG] [UNSAFE] [DOCS]
+#                        [REFERENCES assemblies...] [CLASS_LIBRARY folder])
 #
 # A custom command that writes x.dll, x.pdb and, for a program, the x.runtimeconfig.json that `dotnet x.dll` needs.
 # It runs when a target of the same folder depends on x.dll. Relative OUTPUT and REFERENCES are in the current build
-# folder. DEBUG turns Roslyn's optimiser off. CLASS_LIBRARY replaces the .NET 10 reference assemblies.
+# folder. DEBUG turns Roslyn's optimiser off. DOCS also writes x.xml. CLASS_LIBRARY
+# replaces the .NET 10 reference assemblies.
 function(codicil_compile_csharp)
-    cmake_parse_arguments(PARSE_ARGV 0 arg "LIBRARY;DEBUG;UNSAFE" "OUTPUT;CLASS_LIBRARY" "SOURCES;REFERENCES")
+    cmake_parse_arguments(PARSE_ARGV 0 arg "LIBRARY;DEBUG;UNSAFE;DOCS" "OUTPUT;CLASS_LIBRARY" "SOURCES;REFERENCES")
     if(arg_UNPARSED_ARGUMENTS OR NOT arg_OUTPUT OR NOT arg_SOURCES)
         message(FATAL_ERROR "codicil_compile_csharp needs OUTPUT and SOURCES, and got: ${ARGV}")
     endif()
@@ -47,6 +48,12 @@ function(codicil_compile_csharp)
         list(APPEND options -unsafe)
     endif()
 
+    if(arg_DOCS)
+        cmake_path(GET stem FILENAME name)
+        list(APPEND options "-doc:${name}.xml")
+        list(APPEND byproducts "${stem}.xml")
+    endif()
+
     set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/compile_csharp.cmake")
     cmake_path(RELATIVE_PATH arg_OUTPUT BASE_DIRECTORY "${PROJECT_BINARY_DIR}" OUTPUT_VARIABLE shown)
     add_custom_command(
@@ -59,3 +66,5 @@ function(codicil_compile_csharp)
         COMMENT "Compiling C# ${shown}"
         VERBATIM)
 endfunction()
+
+include(CodicilApi)

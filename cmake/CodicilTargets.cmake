@@ -9,6 +9,7 @@ if(CODICIL_SANITIZE)
 endif()
 if(CODICIL_FUZZ)
     add_compile_options(-fsanitize=fuzzer-no-link)
+    add_custom_target(fuzzers)
 endif()
 
 function(_codicil_apply_settings target)
@@ -37,17 +38,24 @@ function(codicil_executable name)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 endfunction()
 
-# codicil_gtest(NAME SOURCES sources... [LIBRARIES targets...]): a GoogleTest program, whose cases become CTest tests.
+# codicil_gtest(NAME SOURCES sources... [LIBRARIES targets...] [LABELS labels...]): a GoogleTest program, whose cases
+# become CTest tests. With LABELS it is one test, so that its cases share their set-up.
 function(codicil_gtest name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
     add_executable(${name} ${arg_SOURCES})
     _codicil_apply_settings(${name})
     target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gtest_main)
-    gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
+    if(arg_LABELS)
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}")
+    else()
+        gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
+    endif()
 endfunction()
 
 # codicil_fuzzer(fuzz_NAME sources...): a libFuzzer program, where `./dev fuzz` looks for it.
 function(codicil_fuzzer name)
     codicil_executable(${name} ${ARGN})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
 endfunction()

@@ -36,6 +36,9 @@ endif()
 
 file(MAKE_DIRECTORY "${output_dir}")
 file(COPY_FILE "${entry}/${name}.pdb" "${output_dir}/${name}.pdb")
+if(EXISTS "${entry}/${name}.xml")
+    file(COPY_FILE "${entry}/${name}.xml" "${output_dir}/${name}.xml")
+endif()
 file(COPY_FILE "${entry}/${file_name}" "${OUTPUT}")
 if(NOT "-target:library" IN_LIST OPTIONS)
     # Globalization is invariant in Codicil, so it must be in the oracle.

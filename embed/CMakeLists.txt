@@ -1,7 +1,12 @@
-codicil_library(codicil_embed assembly.cpp domain.cpp domain_options.cpp domain_upkeep.cpp runtime.cpp state.cpp)
+codicil_library(codicil_embed api_check.cpp assembly.cpp bridge.cpp collections.cpp domain.cpp domain_options.cpp
+    domain_upkeep.cpp members.cpp root.cpp runtime.cpp script_call.cpp script_type.cpp script_types.cpp stand_ins.cpp
+    state.cpp)
 add_library(codicil::codicil ALIAS codicil_embed)
 target_link_libraries(codicil_embed PUBLIC codicil_binding PRIVATE codicil_vm)
 if(CODICIL_JIT)
     target_link_libraries(codicil_embed PRIVATE codicil_jit)
 endif()
-set_source_files_properties(runtime.cpp PROPERTIES COMPILE_DEFINITIONS CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}")
+target_compile_definitions(codicil_embed PRIVATE CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}")
+target_compile_options(codicil_embed PRIVATE -fno-strict-aliasing)
+# Every file includes it, and with it most of the standard library.
+target_precompile_headers(codicil_embed PRIVATE state.h)

@@ -1,8 +1,10 @@
-#include "embed/state.h"
+#include "embed/root.h"
+#include "embed/script_call.h"
 #include "vm/interp/interpreter.h"
 #include "vm/runtime/helpers.h"
 #include "vm/runtime/strings.h"
 #include "vm/runtime/tiering.h"
+#include "vm/types/casts.h"
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
@@ -20,27 +22,33 @@ std::pair<std::string_view, std::string_view> splitName(std::string_view name) {
     return {name.substr(0, dot), name.substr(dot + 1)};
 }
 
+vm::Type* typeNamed(vm::Module& module, std::string_view name) {
+    vm::Type* type = module.types.findType(module, name);
+    if (!type || type->module != &module)
+        vm::fail(FailureKind::Missing, "{} has no type {}", module.image->name(), name);
+    return type;
+}
+
+/// The types that the host can make something of.
+std::vector<vm::Type*> plainTypesOf(vm::Module& module) {
+    std::vector<vm::Type*> types;
+    for (const std::uint32_t row : module.metadata.rows(vm::Table::TypeDef)) {
+        vm::Type* type = module.types.definition(module, row);
+        if (type->arguments.empty() && definitionNameOf(type).find('<') == std::string::npos) types.push_back(type);
+    }
+    return types;
+}
+
 /// The methods of that name, in any type if it names none. Fails with Missing if there are none.
 std::vector<vm::Method*> methodsNamed(vm::Module& module, std::string_view name) {
     const auto [typeName, methodName] = splitName(name);
-    vm::Type* type = typeName.empty() ? nullptr : module.types.findType(module, typeName);
-    if (!typeName.empty() && (!type || type->module != &module))
-        vm::fail(FailureKind::Missing, "{} has no type {}", module.image->name(), typeName);
-
+    vm::Type* type = typeName.empty() ? nullptr : typeNamed(module, typeName);
     std::vector<vm::Method*> methods;
     for (const std::uint32_t row : type ? methodRows(type) : module.metadata.rows(vm::Table::MethodDef))
         if (module.metadata.string(vm::column::kMethodName, row) == methodName)
             methods.push_back(resolveMethod(module, {vm::Table::MethodDef, row}, {}));
     if (methods.empty()) vm::fail(FailureKind::Missing, "{} has no method {}", module.image->name(), name);
     return methods;
-}
-
-bool isGeneric(const vm::Method* method) { return method->owner->isOpen || !method->arguments.empty(); }
-
-/// Takes up what marshalling has raised.
-void checkMarshalling(vm::Domain& domain) {
-    if (domain.pendingFailure) throw *std::exchange(domain.pendingFailure, std::nullopt);
-    if (domain.pendingError) throw Error{ErrorKind::Misuse, *std::exchange(domain.pendingError, std::nullopt)};
 }
 
 vm::Method* entryPointOf(vm::Module& module) {
@@ -58,43 +66,44 @@ vm::Method* entryPointOf(vm::Module& module) {
 
 } // namespace
 
-std::optional<Error> embed::MethodHandle::call(Transfer storeArguments, void* arguments, Transfer loadResult,
-                                               void* result) const {
-    const auto run = [&, method = static_cast<vm::Method*>(method_)](vm::Domain& domain) {
-        vm::Invocation invocation(domain,
-                                  static_cast<std::uint32_t>(method->signature->parameters.size() * sizeof(StackData)));
-        storeArguments({&invocation.argument(0), domain}, arguments);
-        checkMarshalling(domain);
-        invocation.run(method);
-        loadResult({&invocation.result(), domain}, result);
-        checkMarshalling(domain);
-    };
-    // The call may destroy this handle.
-    const std::shared_ptr<DomainState> state = domain_;
-    return enter(
-        *state, [](vm::Domain& domain, const void* context) { (*static_cast<decltype(&run)>(context))(domain); }, &run);
+Result<embed::MethodHandle> Assembly::findMethod(std::string_view name, embed::Signature signature) const {
+    return embed::enter(*domain_, [&](vm::Domain&) {
+        const std::vector<vm::Method*> methods = methodsNamed(*static_cast<vm::Module*>(module_), name);
+        return embed::MethodHandle(domain_, embed::selectCall(*domain_->bridge, methods, signature, true));
+    });
 }
 
-Result<embed::MethodHandle> Assembly::findMethod(std::string_view name, const TypeInfo& result,
-                                                 std::span<const TypeInfo> parameters) const {
+Result<ScriptType> Assembly::type(std::string_view name) const {
     return embed::enter(*domain_, [&](vm::Domain&) {
-        std::string wanted, others;
-        for (vm::Method* method : methodsNamed(*static_cast<vm::Module*>(module_), name)) {
-            wanted = binding::canonicalSignature(fmt::format("{}::{}", definitionNameOf(method->owner), method->name),
-                                                 result, parameters);
-            const std::string actual = canonicalSignature(method);
-            if (method->isStatic() && !isGeneric(method) && actual == wanted)
-                return embed::MethodHandle(domain_, method);
-            others += fmt::format("\n  {}{}{}", method->isStatic() ? "static " : "",
-                                  isGeneric(method) ? "generic " : "", actual);
-        }
-        vm::fail(FailureKind::Missing, "there is no static {}; there is only:{}", wanted, others);
+        vm::Type* type = typeNamed(*static_cast<vm::Module*>(module_), name);
+        if (!type->arguments.empty())
+            vm::fail(FailureKind::Missing, "{} is generic, and the host cannot instantiate it", name);
+        return embed::Internals::wrap(*domain_, type);
+    });
+}
+
+Result<std::vector<ScriptType>> Assembly::types() const {
+    return embed::enter(*domain_, [&](vm::Domain&) {
+        std::vector<ScriptType> types;
+        for (vm::Type* type : plainTypesOf(*static_cast<vm::Module*>(module_)))
+            types.push_back(embed::Internals::wrap(*domain_, type));
+        return types;
+    });
+}
+
+Result<std::vector<ScriptType>> Assembly::findSubclasses(const binding::TypeInfo& base) const {
+    return embed::enter(*domain_, [&](vm::Domain&) {
+        vm::Type* ancestor = domain_->bridge->types.ofClass(base);
+        std::vector<ScriptType> types;
+        for (vm::Type* type : plainTypesOf(*static_cast<vm::Module*>(module_)))
+            if (type != ancestor && (type->flags & vm::flag::kTypeAbstract) == 0 && isAssignable(type, ancestor))
+                types.push_back(embed::Internals::wrap(*domain_, type));
+        return types;
     });
 }
 
 Result<int> Assembly::runMain(std::span<const std::string> arguments) const {
-    const std::shared_ptr<embed::DomainState> state = domain_;
-    return embed::enter(*state, [&](vm::Domain& domain) {
+    return embed::enter(*domain_, [&](vm::Domain& domain) {
         domain.entryModule = static_cast<vm::Module*>(module_);
         vm::Method* main = entryPointOf(*domain.entryModule);
         Object* array = newArray(domain, domain.types.arrayOf(domain.types.primitive(vm::ElementType::String)),
@@ -116,7 +125,7 @@ Result<std::string> Assembly::disassemble(std::string_view name) const {
         std::string text;
         for (vm::Method* method : methodsNamed(*static_cast<vm::Module*>(module_), name)) {
             if (!text.empty()) text += '\n';
-            if (isGeneric(method))
+            if (embed::isGeneric(method))
                 text += canonicalSignature(method) + "\n; generic: only its instantiations have code\n";
             else text += vm::interp::disassemble(*hotCodeFor(domain, method));
         }

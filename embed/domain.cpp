@@ -1,19 +1,21 @@
+#include "embed/api_check.h"
 #include "embed/domain_options.h"
-#include "embed/state.h"
+#include "embed/root.h"
 #include "vm/corelib/core_library.h"
 #include "vm/interp/interpreter.h"
 
 namespace codicil {
 
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
-    auto state = std::make_shared<embed::DomainState>(embed::DomainState{runtime.state_});
+    auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
     state->domain = std::make_unique<vm::Domain>(embed::toVmOptions(std::move(options), *state), shared.library,
                                                  vm::interp::interpreter(), shared.registry);
-    return embed::enter(*state, [&](vm::Domain& domain) {
-        vm::corelib::CoreLibrary::install(domain);
-        return Domain(state);
-    });
+    state->bridge = std::make_unique<embed::Bridge>(*state);
+    Domain created(state);
+    const Result<> installed =
+        embed::enter(*state, [](vm::Domain& domain) { vm::corelib::CoreLibrary::install(domain); });
+    return installed ? Result<Domain>(std::move(created)) : installed.error();
 } catch (const std::system_error& error) {
     return Error{ErrorKind::OutOfMemory,
                  fmt::format("cannot reserve the domain's heap and stack: {}", error.code().message())};
@@ -33,7 +35,9 @@ Domain::~Domain() {
 
 Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view name) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        return Assembly(state_, &domain.types.add(vm::loadImage(image, std::string(name)), false));
+        vm::Module& module = domain.types.add(vm::loadImage(image, std::string(name)), false);
+        checkAgainstBindings(*state_->bridge, module);
+        return Assembly(state_, &module);
     });
 }
 
@@ -41,7 +45,23 @@ Result<Assembly> Domain::loadFile(const std::filesystem::path& path) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
         vm::Module& module = domain.types.add(embed::readImage(path), false);
         state_->folders.push_back(absolute(path).parent_path());
+        checkAgainstBindings(*state_->bridge, module);
         return Assembly(state_, &module);
+    });
+}
+
+Result<ScriptType> Domain::typeOf(const binding::TypeInfo& type) const {
+    return embed::enter(
+        *state_, [&](vm::Domain&) { return embed::Internals::wrap(*state_, state_->bridge->types.ofClass(type)); });
+}
+
+Result<ScriptObject> Domain::objectFor(const binding::TypeInfo& type, const void* pointer) const {
+    embed::Bridge& bridge = *state_->bridge;
+    return embed::enter(*state_, [&](vm::Domain&) {
+        bridge.types.ofClass(*type.elementType);
+        Object* standIn = nullptr;
+        bridge.push(type, pointer, {&standIn}, "object");
+        return embed::Internals::wrap(bridge, standIn);
     });
 }
 

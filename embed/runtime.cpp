@@ -12,17 +12,26 @@ Result<Runtime> Runtime::create(const RuntimeOptions& options) try {
     if (options.jit) trampolines = jit::makeTrampolineFactory();
 #endif
     const std::string directory = options.classLibrary.empty() ? CODICIL_FRAMEWORK_DIR : options.classLibrary.string();
-    return Runtime(std::make_shared<embed::RuntimeState>(directory, std::move(trampolines)));
+    return Runtime(std::make_shared<embed::RuntimeState>(directory, std::move(trampolines), options.maxHostObjects));
 } catch (...) {
     return embed::currentError();
 }
 
-Result<> Runtime::bind(std::string_view type, std::string_view method, const HostFunction& function) try {
-    if (binding::AddError error = state_->registry.addFunction(type, method, function))
-        return Error{ErrorKind::Misuse, *std::move(error)};
-    return {};
-} catch (...) {
+Result<> Runtime::bind(const Describe& describe) try { return state_->registry.add(describe); } catch (...) {
     return embed::currentError();
+}
+
+void Runtime::invalidate(const binding::TypeInfo& type, const void* object) const {
+    const binding::TypeDeclaration* declaration = state_->registry.catalog().find(type);
+    if (object && declaration && declaration->isClass())
+        state_->registry.objects()->invalidate({*declaration, const_cast<void*>(object)});
+}
+
+BindingStatistics Runtime::bindingStatistics() const {
+    BindingStatistics statistics{.trampolines = state_->trampolines ? state_->trampolines->trampolineCount() : 0};
+    for (const auto& entry : state_->registry.bindings())
+        ++statistics.functionsByRoute[static_cast<std::size_t>(entry.value->route)];
+    return statistics;
 }
 
 } // namespace codicil

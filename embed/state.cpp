@@ -1,5 +1,7 @@
 #include "embed/state.h"
 
+#include "embed/bridge.h"
+#include "embed/root.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/helpers.h"
 #include "vm/runtime/stack_trace.h"
@@ -28,25 +30,47 @@ static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureK
         return errorFrom(domain, exception);
     } catch (const vm::Failure& failure) {
         // The script that called the host must end too, even if the host ignores the error.
-        if (isNested && !failure.isPermanent()) domain.pendingFailure = failure;
+        if (isNested && !failure.isPermanent()) domain.raiseFailure(failure);
         return currentError();
     } catch (...) {
         return currentError();
     }
 }
 
+Error errorFrom(const vm::Failure& failure) {
+    return {static_cast<ErrorKind>(failure.kind), failure.message, failure.trace};
+}
+
+/// What the calling host function has raised waits until that function returns.
+std::optional<Error> reenter(vm::Domain& domain, void (*body)(vm::Domain&, const void*), const void* context) {
+    if (domain.pendingFailure) return errorFrom(*domain.pendingFailure);
+    std::shared_ptr<const Error> raised = std::exchange(domain.pendingError, nullptr);
+    domain.hasRaised = false;
+    std::optional<Error> error = run(domain, body, context, true);
+    domain.pendingError = std::move(raised);
+    domain.hasRaised = domain.pendingError || domain.pendingFailure;
+    return error;
+}
+
 } // namespace
+
+DomainState::DomainState(std::shared_ptr<RuntimeState> shared) : runtime(std::move(shared)) {}
+DomainState::~DomainState() = default;
 
 void DomainState::close() {
     isClosed = true;
-    if (domain && !domain->nativeStackTop) domain.reset();
+    if (depth != 0) return;
+    // In this order, as each needs those after it. A binding may hold a Callback, and so the runtime must go too.
+    bridge.reset();
+    domain.reset();
+    runtime.reset();
 }
 
 Error currentError() {
     try {
         throw;
     } catch (const vm::Failure& failure) {
-        return {static_cast<ErrorKind>(failure.kind), failure.message, failure.trace};
+        return errorFrom(failure);
     } catch (const Error& error) {
         return error;
     } catch (const vm::Thrown&) {
@@ -61,7 +85,7 @@ Error currentError() {
 }
 
 Error errorFrom(vm::Domain& domain, Object* exception) {
-    Error error{ErrorKind::Exception, "", "", vm::nameOf(exception->type)};
+    Error error{ErrorKind::Exception, "", "", vm::nameOf(exception->type), Root::of(bridgeOf(domain), exception)};
     vm::Type* base = domain.types.core("System.Exception");
     if (!vm::isAssignable(exception->type, base)) return error;
     error.trace = vm::formatTrace(vm::traceOf(exception));
@@ -79,14 +103,24 @@ Error errorFrom(vm::Domain& domain, Object* exception) {
 
 std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const void*), const void* context) {
     if (state.isClosed) return Error{ErrorKind::Misuse, "the domain has been destroyed"};
+    // The call may destroy every handle to the domain.
+    const std::shared_ptr<DomainState> keepAlive = state.shared_from_this();
     vm::Domain& domain = *state.domain;
-    if (domain.nativeStackTop) return run(domain, body, context, true);
-
-    domain.nativeStackTop = __builtin_frame_address(0);
-    domain.countdown = domain.budget.start(domain.options.budget);
-    std::optional<Error> error = run(domain, body, context, false);
-    domain.nativeStackTop = nullptr;
-    if (error) domain.pendingFailure.reset();
+    std::optional<Error> error;
+    if (++state.depth > 1) {
+        error = reenter(domain, body, context);
+    } else {
+        domain.nativeStackTop = __builtin_frame_address(0);
+        domain.countdown = domain.budget.start(domain.options.budget);
+        Root::freeDropped(state);
+        error = run(domain, body, context, false);
+        state.bridge->standIns.sweep();
+        domain.nativeStackTop = nullptr;
+        domain.pendingFailure.reset();
+        domain.pendingError.reset();
+        domain.hasRaised = false;
+    }
+    --state.depth;
     if (state.isClosed) state.close();
     return error;
 }

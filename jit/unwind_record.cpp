@@ -1,5 +1,7 @@
 #include "jit/unwind_record.h"
 
+#include "binding/architecture.h"
+
 #include <cstring>
 
 // The unwinder's own entry points, which no header declares.
@@ -9,27 +11,28 @@ extern "C" void __deregister_frame(void* fde);
 namespace codicil::jit {
 namespace {
 
-// DWARF call frame instructions. The first three carry an operand in their low six bits.
+// DWARF call frame instructions. The first two carry an operand in their low six bits.
 constexpr std::uint8_t kAdvance = 0x40;
 constexpr std::uint8_t kSavedAt = 0x80;
-constexpr std::uint8_t kRestored = 0xC0;
-constexpr std::uint8_t kAdvance32 = 0x04;
 constexpr std::uint8_t kCfa = 0x0C;
 constexpr std::uint8_t kCfaRegister = 0x0D;
 constexpr std::uint8_t kCfaOffset = 0x0E;
 
-// DWARF register numbers.
-constexpr std::uint8_t kRbp = 6;
-constexpr std::uint8_t kRsp = 7;
-constexpr std::uint8_t kReturnAddress = 16;
+constexpr bool kIsArm = binding::kHostArchitecture == binding::Architecture::AArch64;
 
-constexpr std::uint8_t kPushBytes = 1;
-constexpr std::uint8_t kMovBytes = 3;
-constexpr std::uint8_t kRetBytes = 1;
+// DWARF register numbers.
+constexpr std::uint8_t kFramePointer = kIsArm ? 29 : 6;
+constexpr std::uint8_t kStackPointer = kIsArm ? 31 : 7;
+constexpr std::uint8_t kReturnAddress = kIsArm ? 30 : 16;
+
+constexpr std::uint8_t kPushBytes = kIsArm ? 4 : 1;
+constexpr std::uint8_t kMovBytes = kIsArm ? 4 : 3;
 
 /// The state on entry to any function. With no augmentation, the FDE's addresses are absolute.
 /// Unused instruction bytes are zero, which is DW_CFA_nop.
 struct Cie {
+    using Instructions = std::array<std::uint8_t, 11>;
+
     std::uint32_t length = sizeof(Cie) - sizeof(std::uint32_t);
     std::uint32_t id = 0;
     std::uint8_t version = 1;
@@ -37,7 +40,8 @@ struct Cie {
     std::uint8_t codeAlignment = 1;
     std::uint8_t dataAlignment = 0x78; // -8 in SLEB128.
     std::uint8_t returnAddress = kReturnAddress;
-    std::array<std::uint8_t, 11> onEntry{kCfa, kRsp, 8, kSavedAt | kReturnAddress, 1};
+    Instructions onEntry = kIsArm ? Instructions{kCfa, kStackPointer, 0}
+                                  : Instructions{kCfa, kStackPointer, 8, kSavedAt | kReturnAddress, 1};
 };
 
 struct Fde {
@@ -45,11 +49,9 @@ struct Fde {
     std::uint32_t distanceToCie = sizeof(Cie) + sizeof(std::uint32_t);
     const void* code = nullptr;
     std::uint64_t codeSize = 0;
-    std::array<std::uint8_t, 5> afterPush{kAdvance | kPushBytes, kCfaOffset, 16, kSavedAt | kRbp, 2};
-    std::array<std::uint8_t, 6> afterMov{kAdvance | kMovBytes, kCfaRegister, kRbp};
-    std::uint8_t skipBody = kAdvance32;
-    std::uint32_t bodySize = 0;
-    std::array<std::uint8_t, 8> afterLeave{kCfa, kRsp, 8, kRestored | kRbp};
+    std::array<std::uint8_t, 7> afterPush{kAdvance | kPushBytes,     kCfaOffset, 16, kSavedAt | kFramePointer, 2,
+                                          kSavedAt | kReturnAddress, 1};
+    std::array<std::uint8_t, 9> afterMov{kAdvance | kMovBytes, kCfaRegister, kFramePointer};
 };
 
 struct Section {
@@ -65,7 +67,6 @@ UnwindRecord::UnwindRecord(const void* code, std::size_t size) {
     Section section;
     section.fde.code = code;
     section.fde.codeSize = size;
-    section.fde.bodySize = static_cast<std::uint32_t>(size - kPushBytes - kMovBytes - kRetBytes);
     std::memcpy(section_.data(), &section, sizeof section);
     // libgcc reads from here to the terminator, and LLVM's libunwind reads this one FDE.
     __register_frame(&section_[sizeof(Cie)]);

@@ -6,9 +6,9 @@
 
 namespace codicil::jit {
 
-/// Lets C++ exceptions pass through one emitted x86-64 function for as long as the record lives.
-/// The function must begin with `push rbp; mov rbp, rsp`, end with `leave; ret`, and change no
-/// other callee-saved register.
+/// Lets C++ exceptions pass through one emitted function for as long as the record lives. The function
+/// must begin with `push rbp; mov rbp, rsp`, or with `stp x29, x30, [sp, -16]!; mov x29, sp`, keep that
+/// frame during its calls, and change no other callee-saved register.
 class UnwindRecord {
 public:
     UnwindRecord(const void* code, std::size_t size);
@@ -20,7 +20,7 @@ public:
 
 private:
     /// An .eh_frame section: one CIE, one FDE and the terminator.
-    alignas(8) std::array<std::uint8_t, 80> section_{};
+    alignas(8) std::array<std::uint8_t, 72> section_{};
 };
 
 } // namespace codicil::jit

@@ -1,37 +1,50 @@
-// A host that lends a script one function, and calls two of the script's. Usage: embed_example Rules.dll
+// A game that gives a tower to each script that derives from Behaviour. Usage: embed_example Turrets.dll
+#include "game.h"
+
 #include <codicil/codicil.h>
 
-#include <iostream>
+#include <cstdio>
 
 namespace {
 
-int armourOf(int level) { return 3 * level; }
-
-int report(const codicil::Error& error) {
-    std::cerr << error.toString() << '\n';
-    return 1;
+/// A real game would show the error, and go on without the mod.
+template <class T>
+auto orExit(codicil::Result<T> result) {
+    if (result) return *std::move(result);
+    std::fprintf(stderr, "%s\n", result.error().toString().c_str());
+    std::exit(1);
 }
 
 } // namespace
 
 int main(int count, char** arguments) {
-    auto runtime = codicil::Runtime::create();
-    if (!runtime) return report(runtime.error());
-    if (auto bound = runtime->bind<&armourOf>("Game.Host", "ArmourOf"); !bound) return report(bound.error());
+    codicil::Runtime runtime = orExit(codicil::Runtime::create());
+    orExit(runtime.bind(describe));
+    Entity tower{"tower"}, raider{"raider", {10, 0, 0}};
 
-    auto mod = codicil::Domain::create(*runtime, {.heapBytes = 16 << 20, .fuelPerCall = 1'000'000});
-    if (!mod) return report(mod.error());
-    auto rules = mod->loadFile(count > 1 ? arguments[1] : "Rules.dll");
-    if (!rules) return report(rules.error());
+    codicil::Domain mod = orExit(codicil::Domain::create(runtime, {.heapBytes = 16 << 20, .fuelPerCall = 1'000'000}));
+    const codicil::Assembly dll = orExit(mod.loadFile(count > 1 ? arguments[1] : "Turrets.dll"));
+    std::vector<codicil::ScriptObject> scripts;
+    for (const auto& type : orExit(dll.derivedFrom<Behaviour>())) {
+        for (const codicil::ScriptField& field : orExit(type.fields()))
+            if (field.isPublic)
+                std::printf("%s has %s %s\n", type.name().c_str(), field.typeName.c_str(), field.name.c_str());
+        scripts.push_back(orExit(type.create(&tower)));
+        orExit(scripts.back().set("Speed", 6.0F));
+    }
 
-    // Signatures are checked here, once.
-    auto damage = rules->function<int(std::string_view, int)>("Game.Rules.Damage");
-    if (!damage) return report(damage.error());
-    auto think = rules->function<void()>("Game.Rules.Think");
-    if (!think) return report(think.error());
+    // The signature is checked here, once.
+    const auto update = orExit(mod.method<Behaviour, void(float)>("Update"));
+    const auto report = [](const codicil::ScriptObject&, const codicil::Error& error) {
+        std::puts(error.toString().c_str());
+    };
+    orExit(tower.onHit(&raider, 5));
+    orExit(update.each(scripts, 0.5F, report));
+    std::printf("the tower is at %g\n", tower.position.x);
 
-    // Whatever the script does wrong comes back as a value, and the domain goes on.
-    std::cout << (*think)().error().message << '\n';
-    std::cout << (*damage)("spoon", 2).error().message << '\n';
-    std::cout << "an axe deals " << *(*damage)("axe", 2) << '\n';
+    runtime.invalidate(&raider);
+    orExit(update.each(scripts, 0.5F, report));
+
+    // Whatever a script does wrong comes back as a value, and the domain goes on.
+    std::puts(orExit(dll.function<void()>("Rules.Think"))().error().message.c_str());
 }

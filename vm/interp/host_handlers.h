@@ -12,4 +12,8 @@ Handler hostHandlerFor(Domain& domain, Opcode opcode, const void* binding);
 /// The opcode of an instruction whose handler is not one of the interpreter's own.
 Opcode hostOpcodeAt(const std::byte* ip);
 
+/// Emitted code catches nothing, so the dispatch loop calls this while it handles a foreign C++ exception. If the host
+/// threw it, this arranges for the script to get it. Else it throws it on.
+void catchHostException(Domain& domain);
+
 } // namespace codicil::vm::interp

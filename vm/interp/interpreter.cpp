@@ -1,9 +1,11 @@
 #include "vm/interp/interpreter.h"
 
 #include "vm/interp/checker.h"
+#include "vm/interp/host_handlers.h"
 #include "vm/interp/machine.h"
 #include "vm/interp/program.h"
 #include "vm/runtime/exceptions.h"
+#include "vm/runtime/host_calls.h"
 #include "vm/runtime/unwinder.h"
 
 namespace codicil::vm::interp {
@@ -19,8 +21,10 @@ public:
 
     void execute(Domain& domain) const override {
         [[maybe_unused]] Checker checker(domain);
+        bool hostThrew = false;
         for (Object* thrown = nullptr; domain.ip;) {
             try {
+                if (std::exchange(hostThrew, false)) throwRaised(domain);
                 if (thrown) raiseException(domain, std::exchange(thrown, nullptr), ThrowKind::Propagate);
                 while (domain.ip) {
                     if (CODICIL_CHECKED) checker.checkNextInstruction();
@@ -28,6 +32,11 @@ public:
                 }
             } catch (const Thrown& caught) {
                 thrown = caught.exception;
+            } catch (const Failure&) {
+                throw;
+            } catch (...) {
+                catchHostException(domain);
+                hostThrew = true;
             }
         }
     }

@@ -1,33 +1,55 @@
 #include "vm/runtime/host_calls.h"
 
 #include "binding/registry.h"
-#include "vm/runtime/exceptions.h"
+#include "vm/runtime/invocation.h"
 #include "vm/types/names.h"
 
+#include <stdexcept>
 #include <utility>
 
 namespace codicil::vm {
 
 NativeTarget findHostFunction(Domain& domain, Method* method) {
-    if ((method->implFlags & flag::kImplInternalCall) == 0 || !method->isStatic()) return {};
-    return {ir::CallKind::Host, domain.hostFunctions.find(canonicalSignature(method))};
+    if ((method->implFlags & flag::kImplInternalCall) == 0) return {};
+    const binding::Binding* binding = domain.hostFunctions.find(canonicalSignature(method));
+    if (binding) domain.bridge->checkTypes(method, *binding);
+    return {ir::CallKind::Host, binding};
 }
 
 void callHost(Domain& domain, const binding::Binding& binding, StackData* slots) {
-    for (std::size_t i = 0; i < binding.shape.parameters.size(); ++i)
-        slots[i].type = objectTypeOf(binding.shape.parameters[i].code());
+    StackData* slot = slots;
+    for (const ObjectType tag : binding.tags) slot++->type = tag;
     try {
         binding.call(Stack(slots, domain), 0);
+    } catch (...) {
+        raiseHostException(domain);
+    }
+    if (domain.hasRaised) [[unlikely]]
+        throwRaised(domain);
+}
+
+void raiseHostException(Domain& domain) {
+    try {
+        throw;
+    } catch (const Error& error) {
+        domain.raiseError(error);
+    } catch (const std::invalid_argument& error) {
+        domain.raiseError({ErrorKind::Misuse, error.what(), "", "System.ArgumentException"});
+    } catch (const std::out_of_range& error) {
+        domain.raiseError({ErrorKind::Misuse, error.what(), "", "System.ArgumentOutOfRangeException"});
     } catch (const std::exception& error) {
         domain.raise(error.what());
     } catch (...) {
         domain.raise("The host function threw a C++ exception.");
     }
-    if (!domain.pendingFailure && !domain.pendingError) [[likely]]
-        return;
-    const std::optional<std::string> error = std::exchange(domain.pendingError, std::nullopt);
+}
+
+void throwRaised(Domain& domain) {
+    domain.hasRaised = false;
+    const std::shared_ptr<const Error> error = std::exchange(domain.pendingError, nullptr);
     if (domain.pendingFailure) throw *std::exchange(domain.pendingFailure, std::nullopt);
-    throwNew(domain, "System.InvalidOperationException", *error);
+    Object* exception = domain.bridge->exceptionFor(*error);
+    throw Thrown{exception};
 }
 
 } // namespace codicil::vm

@@ -3,6 +3,8 @@
 #include "vm/runtime/strings.h"
 #include "vm/types/layout.h"
 
+#include <codicil/result.h>
+
 namespace codicil::vm {
 namespace {
 
@@ -18,25 +20,15 @@ Domain& HostContext::domain() { return static_cast<Domain&>(*this); }
 
 std::u16string_view HostContext::stringChars(Object* string) { return textOf(string); }
 
-template <class Allocate>
-Object* HostContext::allocateForHost(const Allocate& allocate) {
-    try {
-        return allocate();
-    } catch (Failure& failure) {
-        pendingFailure = std::move(failure);
-        return nullptr;
-    }
-}
-
 Object* HostContext::box(TypeCode code, const void* payload) {
-    return allocateForHost([&] {
+    return guard([&] {
         return domain().heap.box(complete(domain().types.primitive(kScalarTypes[static_cast<std::size_t>(code)])),
                                  payload);
     });
 }
 
 Object* HostContext::newString(std::string_view utf8) {
-    return allocateForHost([&] { return stringFromUtf8(domain(), utf8); });
+    return guard([&] { return stringFromUtf8(domain(), utf8); });
 }
 
 BoxedValue HostContext::inspect(Object* object) {
@@ -47,8 +39,16 @@ BoxedValue HostContext::inspect(Object* object) {
             type.isValueType() ? object->data() : nullptr};
 }
 
-void HostContext::raise(std::string_view message) {
-    if (!pendingError) pendingError = message;
+void HostContext::raise(std::string_view message) { raiseError({ErrorKind::Misuse, std::string(message)}); }
+
+void HostContext::raiseError(const Error& error) {
+    if (!pendingError) pendingError = std::make_shared<Error>(error);
+    hasRaised = true;
+}
+
+void HostContext::raiseFailure(const Failure& failure) {
+    if (!pendingFailure) pendingFailure = failure;
+    hasRaised = true;
 }
 
 } // namespace codicil::vm

@@ -3,12 +3,13 @@
 //     Runtime    the class library and the host's functions; one serves the whole program
 //     Domain     one script world, with its own statics, heap and limits
 //     Assembly   a .dll that a domain has loaded
-//     Function   a script method that C++ can call
+//
+// <codicil/api.h> describes what scripts can reach, and <codicil/script_object.h> what the host can.
 #pragma once
 
+#include <codicil/api.h>
 #include <codicil/domain_options.h>
-#include <codicil/function.h>
-#include <codicil/result.h>
+#include <codicil/script_object.h>
 
 #include <chrono>
 #include <cstddef>
@@ -22,14 +23,20 @@ namespace codicil {
 
 namespace embed {
 struct RuntimeState;
-struct DomainState;
-} // namespace embed
+}
 
 struct RuntimeOptions {
     /// The folder of Microsoft.NETCore.App 10.0 for Linux. Empty means the one that Codicil was built with.
     std::filesystem::path classLibrary = {};
     /// With false, no executable memory is ever mapped.
     bool jit = true;
+    /// How many host objects all scripts together can refer to at once. Past it, a call that returns one throws.
+    std::size_t maxHostObjects = 1'000'000;
+};
+
+struct BindingStatistics {
+    std::array<std::size_t, 3> functionsByRoute = {}; ///< In the order of Route.
+    std::size_t trampolines = 0;
 };
 
 /// What domains share. Bind the host's functions first, on one thread; after that, any thread can use it. Copies refer
@@ -39,76 +46,31 @@ public:
     /// Fails with ClassLibrary.
     static Result<Runtime> create(const RuntimeOptions& options = {});
 
-    /// Lets scripts call `kFunction` as the method `[MethodImpl(MethodImplOptions.InternalCall)] static extern` of that
-    /// name in `type`, such as "Game.Host". See hostFunction for the types that it may take. A C++ exception that it
-    /// throws reaches the script as an InvalidOperationException. Fails with Misuse if that overload is bound already.
+    /// Binds all that `describe` declares, and may be called again for more. Fails with Misuse, and a line for each
+    /// mistake, such as a duplicate; the members that it does not name are bound.
+    Result<> bind(const Describe& describe);
+    /// Binds one function as a static method of `type`, such as "Game.Host".
     template <auto kFunction>
     Result<> bind(std::string_view type, std::string_view method) {
-        return bind(type, method, hostFunction<kFunction>());
+        return bind([&](Api& api) { api.statics(type).template function<kFunction>(method); });
     }
-    Result<> bind(std::string_view type, std::string_view method, const HostFunction& function);
+
+    /// Makes every script's references to `object` dead. Call it before destroying an object that a script may have
+    /// borrowed; `T` is its class, or any bound base. Any thread may call it, but not while another uses the object.
+    template <class T>
+    void invalidate(const T* object) const {
+        invalidate(binding::kNamedType<T>, object);
+    }
+
+    [[nodiscard]] BindingStatistics bindingStatistics() const;
 
 private:
     friend class Domain;
     explicit Runtime(std::shared_ptr<embed::RuntimeState> state) : state_(std::move(state)) {}
 
+    void invalidate(const binding::TypeInfo& type, const void* object) const;
+
     std::shared_ptr<embed::RuntimeState> state_;
-};
-
-namespace embed {
-
-/// The part of Function that does not depend on its signature.
-class MethodHandle {
-public:
-    /// Moves arguments into their slots, or the result out of its slot.
-    using Transfer = void (*)(Stack slots, void* values);
-
-    MethodHandle(std::shared_ptr<DomainState> domain, void* method) : domain_(std::move(domain)), method_(method) {}
-
-    std::optional<Error> call(Transfer storeArguments, void* arguments, Transfer loadResult, void* result) const;
-
-private:
-    std::shared_ptr<DomainState> domain_;
-    void* method_;
-};
-
-} // namespace embed
-
-template <class Signature>
-class Function;
-
-/// A static method of a script, whose signature has been checked. After its domain is destroyed, a call fails with
-/// Misuse.
-template <class R, class... Parameters>
-class Function<R(Parameters...)> {
-public:
-    /// Runs under the domain's limits. The domain stays usable after any error. A host function may call this too.
-    Result<R> operator()(Parameters... parameters) const {
-        std::tuple<Parameters&...> arguments(parameters...);
-        std::conditional_t<std::is_void_v<R>, std::monostate, R> result{};
-        if (std::optional<Error> error = method_.call(storeArguments, &arguments, loadResult, &result))
-            return *std::move(error);
-        return result;
-    }
-
-private:
-    friend class Assembly;
-    explicit Function(embed::MethodHandle method) : method_(std::move(method)) {}
-
-    static void storeArguments([[maybe_unused]] Stack slots, void* values) {
-        std::apply(
-            [&](Parameters&... arguments) {
-                [[maybe_unused]] int index = 0;
-                (Marshal<std::remove_cvref_t<Parameters>>::store(slots[index++], slots.context(), arguments), ...);
-            },
-            *static_cast<std::tuple<Parameters&...>*>(values));
-    }
-
-    static void loadResult([[maybe_unused]] Stack slots, [[maybe_unused]] void* result) {
-        if constexpr (!std::is_void_v<R>) *static_cast<R*>(result) = Marshal<R>::load(slots[0], slots.context());
-    }
-
-    embed::MethodHandle method_;
 };
 
 /// After its domain is destroyed, each function fails with Misuse.
@@ -118,7 +80,21 @@ public:
     /// lists the overloads that there are, if none has exactly that signature.
     template <class Signature>
     Result<Function<Signature>> function(std::string_view name) const {
-        return find(name, static_cast<Signature*>(nullptr));
+        Result<embed::MethodHandle> found = findMethod(name, embed::signatureOf(static_cast<Signature*>(nullptr)));
+        if (!found) return found.error();
+        return Function<Signature>(*std::move(found));
+    }
+
+    /// Fails with Missing.
+    [[nodiscard]] Result<ScriptType> type(std::string_view name) const;
+    /// Its classes, structs, interfaces and enums, less those that are generic or that the compiler made.
+    [[nodiscard]] Result<std::vector<ScriptType>> types() const;
+    /// Those that can have instances, and derive from a class that is declared with Api::base.
+    template <class Base>
+    [[nodiscard]] Result<std::vector<Subclass<Base>>> derivedFrom() const {
+        const Result<std::vector<ScriptType>> found = findSubclasses(binding::kNamedType<Base>);
+        if (!found) return found.error();
+        return std::vector<Subclass<Base>>(found->begin(), found->end());
     }
 
     /// Runs the entry point, and returns its exit code. Environment.Exit is no error here.
@@ -131,15 +107,8 @@ private:
     friend class Domain;
     Assembly(std::shared_ptr<embed::DomainState> domain, void* module) : domain_(std::move(domain)), module_(module) {}
 
-    template <class R, class... Parameters>
-    Result<Function<R(Parameters...)>> find(std::string_view name, R (*)(Parameters...)) const {
-        const TypeInfo types[] = {Marshal<R>::kType, Marshal<std::remove_cvref_t<Parameters>>::kType...};
-        Result<embed::MethodHandle> method = findMethod(name, types[0], std::span(types).subspan(1));
-        if (!method) return method.error();
-        return Function<R(Parameters...)>(*std::move(method));
-    }
-    Result<embed::MethodHandle> findMethod(std::string_view name, const TypeInfo& result,
-                                           std::span<const TypeInfo> parameters) const;
+    Result<embed::MethodHandle> findMethod(std::string_view name, embed::Signature signature) const;
+    Result<std::vector<ScriptType>> findSubclasses(const binding::TypeInfo& base) const;
 
     std::shared_ptr<embed::DomainState> domain_;
     void* module_;
@@ -157,10 +126,24 @@ public:
     ~Domain();
 
     /// Loads an assembly from memory, and runs none of its code. `image` is copied; `name` is for messages. Fails with
-    /// BadImage. What the assembly refers to is looked for when it is first used.
+    /// BadImage; or with Missing, and a line for each mismatch, if it was built for other bindings than the runtime
+    /// has. Load the API's assembly first, or let DomainOptions::findAssembly supply it.
     Result<Assembly> load(std::span<const std::byte> image, std::string_view name);
     /// The same, from a file. The assemblies that it refers to are also looked for in its folder.
     Result<Assembly> loadFile(const std::filesystem::path& path);
+
+    /// A method of a bound class, such as an overridable one of a base. Fails with Missing.
+    template <class T, class Signature>
+    [[nodiscard]] Result<Method<Signature>> method(std::string_view name) const {
+        const Result<ScriptType> type = typeOf(binding::kNamedType<T>);
+        return type ? type->template method<Signature>(name) : type.error();
+    }
+
+    /// The script's object for a host object: the same one each time.
+    template <class T>
+    [[nodiscard]] Result<ScriptObject> objectFor(T* object) const {
+        return objectFor(binding::kType<T*>, &object);
+    }
 
     /// Moves game time on, and runs the timers, awaits and queued tasks that are then ready, as one call under the
     /// domain's limits. Work that they queue in turn waits for the next tick.
@@ -177,6 +160,9 @@ public:
 
 private:
     explicit Domain(std::shared_ptr<embed::DomainState> state) : state_(std::move(state)) {}
+
+    Result<ScriptType> typeOf(const binding::TypeInfo& type) const;
+    Result<ScriptObject> objectFor(const binding::TypeInfo& type, const void* pointer) const;
 
     std::shared_ptr<embed::DomainState> state_;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -9,6 +10,10 @@
 #include <variant>
 
 namespace codicil {
+
+namespace binding {
+class ScriptReference;
+}
 
 enum class ErrorKind : std::uint8_t {
     BadImage,     ///< An assembly cannot be read, is malformed, or is of a kind that cannot run.
@@ -29,6 +34,8 @@ struct Error {
     std::string message;
     std::string trace = {};         ///< The script's stack, after any inner exceptions. It may be empty.
     std::string exceptionType = {}; ///< For ErrorKind::Exception, such as "System.FormatException".
+    /// The script's own exception. A bound function that throws or returns this error throws that object again.
+    std::shared_ptr<binding::ScriptReference> exception = {};
 
     /// All of the above, for a log. It has no final newline.
     [[nodiscard]] std::string toString() const {
