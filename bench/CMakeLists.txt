@@ -10,3 +10,8 @@ foreach(source IN LISTS workloads)
     list(APPEND assemblies net/${name}.dll mono/${name}.dll)
 endforeach()
 add_custom_target(bench_workloads DEPENDS ${assemblies})
+
+# Elsewhere it would measure nothing of interest. The linter's configuration needs the flags of its files.
+if(CMAKE_BUILD_TYPE STREQUAL "Release" OR CODICIL_FUZZ)
+    add_subdirectory(calls)
+endif()
