@@ -9,3 +9,11 @@ target_compile_definitions(cli_tests PRIVATE
     CODICIL_DOTNET_ROOT="${CODICIL_DOTNET_ROOT}"
     CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}"
     GREETER_ASSEMBLY="${CMAKE_CURRENT_BINARY_DIR}/Greeter.dll")
+
+codicil_compile_csharp(OUTPUT misbehave/Helper.dll SOURCES scripts/helper.cs LIBRARY)
+codicil_compile_csharp(OUTPUT old/Helper.dll SOURCES scripts/old_helper.cs LIBRARY)
+codicil_compile_csharp(OUTPUT misbehave/misbehave.dll SOURCES scripts/misbehave.cs REFERENCES misbehave/Helper.dll)
+add_custom_target(cli_test_programs ALL DEPENDS misbehave/misbehave.dll old/Helper.dll)
+add_test(NAME cli.commands
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/commands.sh" "${PROJECT_BINARY_DIR}/codicil" "${CMAKE_CURRENT_BINARY_DIR}"
+        "${CODICIL_REFERENCE_DIR}" "${PROJECT_SOURCE_DIR}/examples/hello.cs")

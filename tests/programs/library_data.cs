@@ -37,7 +37,7 @@ class Echo : DynamicObject
 static class Program
 {
     static void Main(string[] args) =>
-        RunSections(args, Patterns, Json, JsonTrees, Expressions, Dynamic, Streams, Input, Output);
+        RunSections(args, Patterns, Json, JsonTrees, Expressions, Dynamic, Streams, Process, Input, Output);
 
     static void Patterns()
     {
@@ -132,6 +132,26 @@ static class Program
         var text = new StreamReader(new MemoryStream([0xFF, 0xFE, .. Encoding.Unicode.GetBytes("one\r\ntwo")]));
         Show((text.ReadLine(), text.ReadToEndAsync().Result, text.CurrentEncoding.WebName,
             Path.GetExtension("a/b.tar.gz")));
+    }
+
+    static void Process()
+    {
+        Environment.SetEnvironmentVariable("CODICIL_MOOD", "calm=ish");
+        Show((Environment.GetEnvironmentVariable("CODICIL_MOOD"), Environment.GetEnvironmentVariables()["CODICIL_MOOD"]));
+        Environment.SetEnvironmentVariable("CODICIL_MOOD", null);
+        Show(Environment.GetEnvironmentVariable("CODICIL_MOOD"));
+        Show(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes > 0);
+        Show(new FileNotFoundException(null, "save.dat").Message.Trim());
+        Console.ForegroundColor = ConsoleColor.Red;
+        Console.ResetColor();
+        var pool = System.Buffers.ArrayPool<int>.Shared;
+        foreach (int length in new[] { -1, 0, 1, 17, 1 << 20 }) Try(() => pool.Rent(length).Length);
+        int[] rented = pool.Rent(20);
+        rented[3] = 7;
+        pool.Return(rented, clearArray: true);
+        Show((pool.Rent(30) == rented, rented[3]));
+        Try(() => pool.Return(new int[20]));
+        Try(() => pool.Return(null));
     }
 
     static void Input()

@@ -49,6 +49,13 @@ bool setVariable(Domain& domain, const char16_t* name, const char16_t* value) {
     return true;
 }
 
+/// "NAME=value" for each, with a zero after each and one more at the end. A pointer into a string keeps it alive.
+char16_t* listVariables(Domain& domain) {
+    std::u16string text;
+    for (const auto& [name, value] : libraryOf(domain).environment) text += name + u'=' + value + u'\0';
+    return charsOf(newString(domain, text));
+}
+
 void failFast(Domain& domain, void*, const char16_t* message, Variable exception, const char16_t*) {
     fail(FailureKind::Fatal, "the script called Environment.FailFast: {}{}", binding::toUtf8(message ? message : u""),
          exception ? '\n' + describeException(domain, exception) : "");
@@ -96,6 +103,8 @@ void addEnvironmentSeams(SeamTable& table) {
         .add<setLastError>("SystemNative_SetErrNo")
         .add<getVariable>("GetEnvironmentVariableW")
         .add<setVariable>("SetEnvironmentVariableW")
+        .add<listVariables>("GetEnvironmentStringsW")
+        .constant("FreeEnvironmentStringsW", 1)
         .add<timestamp>("SystemNative_GetTimestamp")
         .add("SystemNative_GetLowResolutionTimestamp",
              [](Domain& domain) { return libraryOf(domain).pump.now() / 1'000'000; })

@@ -47,6 +47,20 @@ void addExceptionSeams(SeamTable& table) {
              [](Domain& domain, Variable trace, Variable method) {
                  method = domain.environment->methodObject(elementsOf<TraceEntry>(trace)[0].method);
              })
+        .add("GetTypeLoadExceptionMessage",
+             [](Domain& domain, I32, Variable format) {
+                 format = stringFromUtf8(domain, "Could not load type '{0}' from assembly '{1}'.");
+             })
+        .add("GetFileLoadExceptionMessage",
+             [](Domain& domain, I32, Variable format) {
+                 format = stringFromUtf8(domain, "Could not load file or assembly '{0}'. {1}");
+             })
+        .add("FileLoadException_GetMessageForHR",
+             [](Domain& domain, U32 code, Variable message) {
+                 constexpr U32 kFileNotFound = 0x80070002;
+                 message = stringFromUtf8(domain, code == kFileNotFound ? "The system cannot find the file specified.\n"
+                                                                        : fmt::format("({:#010X})", code));
+             })
         .add<getNativeMessage>("ExceptionNative_GetMessageFromNativeResources");
 }
 

@@ -115,6 +115,15 @@ void addMemorySeams(SeamTable& table) {
     addNativeMemory(table);
     table.in("System.GC")
         .constant("int GetMaxGeneration()", kOldestGeneration)
+        .add("void GetMemoryInfo(System.GCMemoryInfoData,int)",
+             [](Domain& domain, Object* info, I32) {
+                 fieldOf<U64>(info, "_highMemoryLoadThresholdBytes") =
+                     fieldOf<U64>(info, "_totalAvailableMemoryBytes") = domain.options.heap.limitBytes;
+                 fieldOf<U64>(info, "_memoryLoadBytes") = fieldOf<U64>(info, "_totalCommittedBytes") =
+                     domain.heap.committedBytes();
+                 fieldOf<U64>(info, "_heapSizeBytes") = domain.heap.objectBytes();
+                 fieldOf<U64>(info, "_index") = domain.heap.collectionCount();
+             })
         .add("void SuppressFinalizeInternal(object)",
              [](Domain& domain, Object* object) { domain.heap.suppressFinalizer(object); })
         .add("int GetGenerationInternal(object)",
@@ -126,7 +135,13 @@ void addMemorySeams(SeamTable& table) {
              })
         .add<allocatedBytes>("long GetAllocatedBytesForCurrentThread()")
         .add<allocatedBytes>("long GetTotalAllocatedBytesApproximate()");
-    table.in("System.Runtime.GCSettings").constant("bool get_IsServerGC()");
+    // The collector has one mode, which is nearest to Interactive, and never compacts.
+    table.in("System.Runtime.GCSettings")
+        .constant("bool get_IsServerGC()")
+        .constant("System.Runtime.GCLatencyMode GetGCLatencyMode()", 1)
+        .constant("System.Runtime.GCSettings+SetLatencyModeStatus SetGCLatencyMode(System.Runtime.GCLatencyMode)")
+        .constant("System.Runtime.GCLargeObjectHeapCompactionMode GetLOHCompactionMode()", 1)
+        .constant("void SetLOHCompactionMode(System.Runtime.GCLargeObjectHeapCompactionMode)");
     // Stacks are scanned conservatively.
     table.in("System.Runtime.GCFrameRegistration")
         .constant("void RegisterForGCReporting(System.Runtime.GCFrameRegistration*)")

@@ -188,6 +188,14 @@ void addMetadataSeams(SeamTable& table) {
              })
         .add<getBlob<kMethodSignature>>("int GetSigOfMethodDef(nint,int,System.Reflection.ConstArray&)")
         .add<getBlob<kFieldSignature>>("int GetSigOfFieldDef(nint,int,System.Reflection.ConstArray&)")
+        .add<getBlob<kStandAloneSignature>>("int GetSignatureFromToken(nint,int,System.Reflection.ConstArray&)")
+        .add("int GetUserString(nint,int,char*&,int&)",
+             [](Module& module, Token token, const std::byte*& text, I32& length) {
+                 const Bytes bytes = module.metadata.userString(token.row());
+                 text = bytes.data();
+                 length = static_cast<I32>(bytes.size() / sizeof(char16_t));
+                 return kOk;
+             })
         .add<getBlob<kMemberRefSignature>>("int GetMemberRefProps(nint,int,System.Reflection.ConstArray&)")
         // Nothing is marshalled here, so no member has a MarshalAs attribute to report.
         .add("int GetFieldMarshal(nint,int,System.Reflection.ConstArray&)",

@@ -175,6 +175,9 @@ void addThreadSeams(SeamTable& table) {
         .constant("ThreadNative_SpinWait")
         .constant("ThreadNative_InformThreadNameChange")
         .constant("ThreadNative_GetIsBackground")
+        .constant("ThreadNative_SetIsBackground")
+        .add("ThreadNative_SetPriority",
+             [](Variable thread, I32 priority) { fieldOf<I32>(thread, "_priority") = priority; })
         .constant("ThreadNative_GetThreadState")
         .constant("ThreadNative_GetCurrentOSThreadId", 1)
         .constant("SystemNative_TryGetUInt32OSThreadId", 1)

@@ -5,12 +5,15 @@
 namespace codicil::vm {
 namespace {
 
-// With these, a step takes a few hundred microseconds. A full collection starts when the old objects have grown by a
-// third, and the program allocates under half of their size again before it ends: the heap stays under twice the live
-// data.
+// With these, a step takes about a tenth of a millisecond. A full collection starts when the old objects have grown by
+// a fifth, and the program allocates about half of their size again before it ends: the heap stays under twice the live
+// data. While nearly all growth turns out to be live, the next starts later.
 constexpr std::size_t kMaxStepBytes = std::size_t{128} << 10;
-constexpr Work kWorkPerByte = 2;
-constexpr std::size_t kGrowthDivisor = 3;
+constexpr std::size_t kGrowthDivisor = 5, kLiveGrowthDivisor = 3;
+
+constexpr Work workFor(std::uint64_t allocatedBytes) {
+    return static_cast<Work>(allocatedBytes + allocatedBytes / 2 + 1);
+}
 
 constexpr Work kWorkPerBlock = 128;
 constexpr Work kUnlimited = INT64_MAX / 2;
@@ -35,12 +38,22 @@ void Collector::keepPace() {
     const std::uint64_t allocated = heap_.allocatedBytes_;
     if (allocated < nextStep_) return;
     // One large object can stand for many steps.
-    const auto due = static_cast<Work>(allocated - nextStep_ + stepBytes_) * kWorkPerByte;
+    const Work due = workFor(allocated - nextStep_ + stepBytes_);
     nextStep_ = allocated + stepBytes_;
     if (phase_ == Phase::Idle && youngBytes() >= heap_.options_.youngBytes) start(oldBytes_ >= nextFullCollection_);
-    if (phase_ != Phase::Idle) step(due);
+    if (phase_ != Phase::Idle) step(due << urgency());
     else if (heap_.space_.idleBytes() > heap_.space_.usedBytes() / 4 + kIdleAllowance)
         heap_.space_.trim(kTrimmedPerStep);
+}
+
+/// A program can change references faster than its allocation pays for. Once a collection has run for longer than any
+/// should need, its steps double until one is enough.
+unsigned Collector::urgency() const {
+    constexpr std::uint64_t kMaxDoublings = 20;
+    const std::uint64_t periods = (heap_.allocatedBytes_ - std::min(allocatedAtStart_, heap_.allocatedBytes_)) /
+                                  (heap_.options_.youngBytes / 2 + oldBytes_ / 8 + 1);
+    const std::uint64_t patience = isFull_ ? 5 : 1;
+    return static_cast<unsigned>(std::min(periods - std::min(periods, patience), kMaxDoublings));
 }
 
 bool Collector::collectAhead() {
@@ -48,7 +61,7 @@ bool Collector::collectAhead() {
         if (youngBytes() < heap_.options_.youngBytes / 4) return false;
         start(oldBytes_ >= nextFullCollection_);
     }
-    step(static_cast<Work>(stepBytes_) * kWorkPerByte);
+    step(workFor(stepBytes_));
     nextStep_ = std::min<std::uint64_t>(std::max(nextStep_, heap_.allocatedBytes_) + stepBytes_,
                                         heap_.allocatedBytes_ + heap_.options_.youngBytes);
     return true;
@@ -65,6 +78,7 @@ void Collector::start(bool full) {
     isFull_ = full;
     phase_ = full ? Phase::Clearing : Phase::Marking;
     nextToClear_ = 0;
+    allocatedAtStart_ = heap_.allocatedBytes_;
     marker_.start(full);
 }
 
@@ -119,7 +133,10 @@ void Collector::sweep(Work& work) {
     ++fullCollections;
     const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
     nextFullCollection_ =
-        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, 3 * heap_.options_.youngBytes), room / 2);
+        oldBytes_ +
+        std::min(std::max(oldBytes_ / (oldBytes_ >= nextFullCollection_ ? kLiveGrowthDivisor : kGrowthDivisor),
+                          3 * heap_.options_.youngBytes),
+                 room / 2);
 }
 
 void Collector::sweepAhead() {

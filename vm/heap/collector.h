@@ -29,6 +29,7 @@ private:
     enum class Phase : std::uint8_t { Idle, Clearing, Marking, Sweeping };
 
     [[nodiscard]] std::size_t youngBytes() const { return heap_.allocatedBytes_ - allocatedAtLastMark_; }
+    [[nodiscard]] unsigned urgency() const;
     void start(bool full);
     /// Goes on until `work` is spent or the collection ends.
     void step(Work work);
@@ -44,6 +45,7 @@ private:
     std::size_t nextToClear_ = 0;
     std::vector<Block*> collected_; ///< What the next sweep must look at: blocks with new objects, or all.
     std::vector<Block*> unswept_;
+    std::uint64_t allocatedAtStart_ = 0;
     std::uint64_t allocatedAtLastMark_ = 0;
     std::uint64_t nextStep_ = 0; ///< In allocated bytes.
     std::size_t oldBytes_ = 0;

@@ -100,6 +100,10 @@ public:
         const std::uintptr_t offset = offsetOf(address);
         if (offset < space_.capacity()) cards_.data()[offset / kCardSize] = std::byte{1};
     }
+    /// The same for a place in `holder`. An object that is not marked will be scanned whole once it is.
+    void recordStoreIn(const Object* holder, const void* address) {
+        if (isMarked(holder)) cards_.data()[offsetOf(address) / kCardSize] = std::byte{1};
+    }
     void recordStores(const void* address, std::size_t size);
     void store(void* address, Object* value) {
         writeAs(address, value);

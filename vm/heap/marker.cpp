@@ -9,7 +9,6 @@ namespace {
 constexpr Work kWorkPerObject = 16;
 constexpr std::size_t kPrefetchDistance = 8;
 constexpr std::size_t kChunkBytes = 4096;
-constexpr std::size_t kPatientLaps = 8;
 
 bool holdsReferences(const Object* object) {
     return (object->type->table.flags & MethodTable::kContainsReferences) != 0;
@@ -108,7 +107,7 @@ bool Marker::markFromCards(Work& work) {
     constexpr std::size_t kGroup = kBlockSize / Heap::kCardSize;
     std::byte* cards = heap_.cards_.data();
     const std::size_t count = heap_.space_.blockCount() * kGroup;
-    for (std::size_t left = count; left > 0; left -= kGroup, nextCard_ += kGroup, cardsPassed_ += kGroup) {
+    for (std::size_t left = count; left > 0; left -= kGroup, nextCard_ += kGroup) {
         if (work <= 0) return false;
         if (nextCard_ == count) nextCard_ = 0;
         std::uint64_t dirty = 0;
@@ -177,7 +176,7 @@ void Marker::checkNothingWasMissed() const {
 
 void Marker::start(bool full) {
     isFull_ = full;
-    cardsPassed_ = 0;
+
     if (!full) return;
     markedPermanents_ = 0;
     pending_.clear();
@@ -186,10 +185,6 @@ void Marker::start(bool full) {
 
 bool Marker::advance(Work& work) {
     if (!drain(work)) return false;
-    // A program can change references faster than its allocation pays for. Steps then grow until one is enough.
-    const std::size_t laps =
-        cardsPassed_ / std::max<std::size_t>(1, heap_.space_.blockCount() * (kBlockSize / Heap::kCardSize));
-    if (laps > kPatientLaps && work < INT32_MAX) work <<= std::min<std::size_t>((laps - kPatientLaps) / 2, 24);
     if (!markFromCards(work)) return false;
     markRoots();
     if (!drain(work)) return false;

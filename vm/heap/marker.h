@@ -46,7 +46,6 @@ private:
     std::vector<Remainder> remainders_;
     std::size_t markedPermanents_ = 0;
     std::size_t nextCard_ = 0;
-    std::size_t cardsPassed_ = 0;
 };
 
 } // namespace codicil::vm

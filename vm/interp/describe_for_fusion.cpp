@@ -24,7 +24,9 @@ struct Slots {
     }
 };
 
-bool accessesField(Opcode opcode) { return opcode >= Opcode::LoadFieldI8 && opcode < Opcode::LoadStaticI8; }
+bool accessesField(Opcode opcode) {
+    return (opcode >= Opcode::LoadFieldI8 && opcode < Opcode::LoadStaticI8) || opcode == Opcode::StoreMemberRef;
+}
 
 } // namespace
 

@@ -16,7 +16,7 @@ constexpr Opcode kCommon[] = {
 #ifdef NDEBUG
     Move, ConstantI64, AddI32, SubI32, MulI32, MulI32Imm, AndI32Imm, XorI32, AddI64, SignExtend,
     AddF64, SubF64, MulF64, MulF64Imm, AddF32, SubF32, MulF32, MulF32Imm,
-    LoadFieldI32, LoadElementI64, LoadStaticI64, StoreFieldI32, StoreFieldI64, StoreFieldRef, StoreElementI32,
+    LoadFieldI32, LoadElementI64, LoadStaticI64, StoreFieldI32, StoreFieldI64, StoreMemberRef, StoreElementI32,
     StoreElementI64, IfInRangeI64, IfEqualI32,
 #endif
 };

@@ -65,6 +65,12 @@ using Index32 = Indexed<U32>;
 using Signed = Indexed<I32>;
 using Index64 = Indexed<U64>;
 
+/// A field of an object, and not of a struct.
+struct Member : Field {};
+
+template <class Mode>
+inline constexpr bool kStartsAtObject = std::is_same_v<Mode, Member> || std::is_same_v<Mode, Element>;
+
 } // namespace mode
 
 #define CODICIL_CHECK(condition)                                            \
@@ -89,7 +95,10 @@ struct Store<Mode, Stored, Source, mode::Operands<Parts...>> {
         CODICIL_CHECK(Mode::check(parts...));
         std::byte* address = Mode::address(sizeof(Stored), parts...); // NOLINT(bugprone-sizeof-expression)
         writeAs(address, static_cast<Stored>(source.value));
-        if constexpr (std::is_pointer_v<Stored>) machine.domain->heap.recordStore(address);
+        if constexpr (std::is_pointer_v<Stored> && mode::kStartsAtObject<Mode>)
+            machine.domain->heap.recordStoreIn(reinterpret_cast<Object*>(std::get<0>(std::tuple(parts...)).value),
+                                               address);
+        else if constexpr (std::is_pointer_v<Stored>) machine.domain->heap.recordStore(address);
         return kNext;
     }
 };

@@ -72,7 +72,9 @@ struct StoreReference {
         if (value.value && value->type != element && element->elementType != ElementType::Object &&
             test::Cached::ask(*machine.domain, value->type, element) != test::Answer::Yes) [[unlikely]]
             return &slowHandler<StoreReference>;
-        machine.domain->heap.store(mode::Element::address(sizeof(void*), array, index), value);
+        std::byte* address = mode::Element::address(sizeof(void*), array, index);
+        writeAs(address, value.value);
+        machine.domain->heap.recordStoreIn(array, address);
         return kNext;
     }
     static void slow(Domain& domain, In<Object*> array, In<U32> index, In<Object*> value) {

@@ -86,6 +86,7 @@ namespace codicil::vm::interp {
     CODICIL_MEMORY_OPCODES(Signed)                                                                          \
     CODICIL_MEMORY_OPCODES(Index64)                                                                         \
     CODICIL_OPCODE(LoadChar, Load<mode::Char, std::uint16_t, I32>)                                          \
+    CODICIL_OPCODE(StoreMemberRef, Store<mode::Member, Object*, In<Object*>>)                               \
     CODICIL_OPCODE(CopyFrameToFrame, Copy<mode::Frame, mode::Frame>)                                        \
     CODICIL_OPCODE(CopyFieldToFrame, Copy<mode::Frame, mode::Field>)                                        \
     CODICIL_OPCODE(CopyFrameToField, Copy<mode::Field, mode::Frame>)                                        \

@@ -259,7 +259,10 @@ private:
         // An object that code refers to is a root for good, so storing it needs no barrier either.
         const bool needsNoBarrier = access.family == Opcode::LoadFrameI8 || isFresh(store->inputs[0]);
         const Storage storage = store->storage == Storage::Ref && needsNoBarrier ? Storage::I64 : store->storage;
-        emit(access.family + storeIndex(storage, value->isConstant()), access.operands.add({useOrImmediate(value)}));
+        Opcode opcode = access.family + storeIndex(storage, value->isConstant());
+        if (opcode == Opcode::StoreFieldRef && store->alias && store->alias != ir::kElementAlias)
+            opcode = Opcode::StoreMemberRef;
+        emit(opcode, access.operands.add({useOrImmediate(value)}));
     }
 
     void emitCopy(Access to, const Inst* from, std::uint32_t size, bool holdsReferences) {

@@ -41,21 +41,22 @@ public:
 };
 
 struct DomainOptions {
-    HeapOptions heap;
+    HeapOptions heap = {};
     std::size_t stackBytes = 0;
-    Budget::Limits budget;
+    Budget::Limits budget = {};
     /// How many calls, or turns of a loop, make a method hot. With no calls, every method starts hot.
     std::uint32_t hotCalls = 40;
     std::uint32_t hotTurns = 400;
-    bool timersFollowRealTime = false;          ///< Else they follow the host's ticks.
-    std::optional<std::int64_t> fixedStartTime; ///< Nanoseconds since 1970. With it, every clock follows the timers'.
-    std::optional<std::uint64_t> seed;
-    std::function<void(std::string_view utf8)> writeOutput;
-    std::function<void(std::string_view utf8)> writeError;
+    bool timersFollowRealTime = false; ///< Else they follow the host's ticks.
+    std::optional<std::int64_t> fixedStartTime =
+        {}; ///< Nanoseconds since 1970. With it, every clock follows the timers'.
+    std::optional<std::uint64_t> seed = {};
+    std::function<void(std::string_view utf8)> writeOutput = {};
+    std::function<void(std::string_view utf8)> writeError = {};
     /// Fills part of the buffer and returns how much; zero is the end of the input.
-    std::function<std::size_t(std::span<char> buffer)> readInput;
+    std::function<std::size_t(std::span<char> buffer)> readInput = {};
     /// Supplies assemblies that are not part of the framework; returns null for an unknown name.
-    std::function<std::shared_ptr<const Image>(std::string_view name)> findAssembly;
+    std::function<std::shared_ptr<const Image>(std::string_view name)> findAssembly = {};
 };
 
 /// Remembers the answers of interface dispatch and of casts.

@@ -330,13 +330,22 @@ constexpr struct {
 
 } // namespace
 
+bool isProcessorIntrinsic(const Method* method) {
+    const Module& module = *method->owner->module;
+    if (!module.isFramework) return false;
+    std::uint32_t row = method->owner->row;
+    // A nested type has no namespace.
+    while (module.metadata.hasString(column::kTypeNamespace, row, "") && module.image->enclosingType(row) != 0)
+        row = module.image->enclosingType(row);
+    return module.metadata.string(column::kTypeNamespace, row).starts_with("System.Runtime.Intrinsics.");
+}
+
 Intrinsic findIntrinsic(const Method* method) {
     const Type* owner = method->owner;
     if (!owner->module->isFramework) return nullptr;
     // With no SIMD hardware to see, the library takes its scalar paths, and its vector types are never loaded.
     if (method->name == "get_IsHardwareAccelerated" ||
-        (method->name == "get_IsSupported" && owner->arguments.empty() &&
-         definitionNameOf(owner).starts_with("System.Runtime.Intrinsics.")))
+        (method->name == "get_IsSupported" && isProcessorIntrinsic(method)))
         return alwaysFalse;
 
     const TypeName name = owner->module->image->typeName({Table::TypeDef, owner->row});

@@ -17,6 +17,9 @@ using Intrinsic = std::optional<Value> (*)(const IntrinsicCall& call);
 /// One intrinsic serves all overloads of a name. Null if there is none.
 Intrinsic findIntrinsic(const Method* method);
 
+/// Whether it stands for an instruction of one kind of processor. Its IL then only calls itself.
+bool isProcessorIntrinsic(const Method* method);
+
 /// The part of findIntrinsic that concerns the vector types.
 Intrinsic findVectorIntrinsic(TypeName type, std::string_view method);
 

@@ -22,7 +22,7 @@ MethodFacts& factsOf(Method* method, Environment& environment) {
     } else {
         facts.intrinsic = findIntrinsic(method);
         facts.native = environment.nativeFor(method);
-        if ((method->implFlags & flag::kImplCodeTypeMask) == 0)
+        if ((method->implFlags & flag::kImplCodeTypeMask) == 0 && !isProcessorIntrinsic(method))
             facts.bodyAddress = module.metadata.number(column::kMethodRva, method->row);
     }
     method->facts = module.types.arena().make<MethodFacts>();

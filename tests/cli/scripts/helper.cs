@@ -1,0 +1,4 @@
+public static class Helper
+{
+    public static int Twice(int value) => 2 * value;
+}

@@ -1,0 +1,4 @@
+public static class Library
+{
+    public static int Answer() => 42;
+}
