@@ -13,12 +13,13 @@ fail() {
     exit 1
 }
 
-declare -A sizes checksums
+declare -A sizes checksums sets
 known=()
-while read -r name size checksum; do
+while read -r name size checksum set; do
     known+=("$name")
     sizes[$name]=$size
     checksums[$name]=$checksum
+    sets[$name]=$set
 done < <(tail -n +2 "$here/workloads/expected.tsv")
 
 workloads=()
@@ -55,7 +56,7 @@ for ((run = 1; run <= runs; run++)); do
             output=$(runWorkload "$runtime" "$name") || fail "$name ended with exit code $? on $runtime"
             [[ $output =~ ^"$name checksum=${checksums[$name]} ms="([0-9.]+)$ ]] ||
                 fail "$name on $runtime should give checksum=${checksums[$name]}, but printed: $output"
-            samples+=$name$'\t'$runtime$'\t'${BASH_REMATCH[1]}$'\n'
+            samples+=$name$'\t'$runtime$'\t'${BASH_REMATCH[1]}$'\t'${sets[$name]}$'\n'
         done
     done
 done

@@ -8,7 +8,7 @@ bool listFields(Type* type, Field** buffer, I32& count) {
     std::vector<Field*> fields;
     for (Field& field : type->fields)
         if ((field.flags & flag::kFieldLiteral) == 0) fields.push_back(&field);
-    std::ranges::stable_partition(fields, [](const Field* field) { return !field->isStatic(); });
+    std::stable_partition(fields.begin(), fields.end(), [](const Field* field) { return !field->isStatic(); });
     const bool fits = fields.size() <= static_cast<std::size_t>(count);
     if (fits) std::ranges::copy(fields, buffer);
     count = static_cast<I32>(fields.size());

@@ -1,6 +1,9 @@
 #include "vm/interp/checker.h"
 
 #include "vm/interp/interpreter.h"
+#include "vm/translate/translate.h"
+#include "vm/types/layout.h"
+#include "vm/types/resolve.h"
 
 #include <cstdlib>
 
@@ -47,6 +50,13 @@ void Checker::noteTransfer(const Code& code) {
     const bool isEntry = domain_.frame > lastFrame_ || (isSameFrame && &code != lastCode_);
     // Only a call instruction tags arguments; C++ and cold code leave them as plain memory.
     if (isEntry && (!lastWasCall_ || isSameFrame)) fill(0, code.incomingSize, kRaw);
+    else if (isEntry) {
+        // A struct is memory, which the callee may read in other pieces than the caller wrote.
+        const Signature& signature = signatureOf(code.method);
+        const std::vector<std::uint32_t> offsets = argumentOffsets(signature);
+        for (std::size_t i = 0, at = signature.hasThis ? 1 : 0; i < signature.parameters.size(); ++i, ++at)
+            if (storageOf(signature.parameters[i]) == Storage::Struct) fill(offsets[at], offsets[at + 1], kRaw);
+    }
     if (isEntry) fill(code.incomingSize, code.windowOffset, kUnwritten);
     if (isEntry || !isSameFrame || lastWasCall_) fill(code.windowOffset, code.frameSize, kRaw);
     lastFrame_ = domain_.frame;

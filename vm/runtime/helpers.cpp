@@ -3,6 +3,7 @@
 #include "vm/runtime/domain_environment.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/native_call.h"
+#include "vm/runtime/stack_trace.h"
 #include "vm/runtime/strings.h"
 #include "vm/types/casts.h"
 #include "vm/types/delegates.h"
@@ -58,13 +59,19 @@ void throwMissing(Domain& domain, Type* owner, const char* name, bool isField) {
 }
 
 void throwUnsupportedMethod(Domain& domain, Method* method) {
+    if (isDelegate(method->owner)) throwNew(domain, "System.PlatformNotSupportedException"); // BeginInvoke, as on .NET.
     const Metadata& metadata = method->owner->module->metadata;
+    std::string what = nameOf(method);
     // The C# name of a generated P/Invoke says less than its entry point does.
     for (const std::uint32_t row : metadata.find(column::kImplMapMember, {Table::MethodDef, method->row}))
-        throwUnsupported(domain, fmt::format("The native function {}, which {} calls,",
-                                             metadata.string(column::kImplMapName, row), nameOf(method->owner)));
-    if (isDelegate(method->owner)) throwNew(domain, "System.PlatformNotSupportedException"); // BeginInvoke, as on .NET.
-    throwUnsupported(domain, nameOf(method));
+        what = fmt::format("The native function {}", metadata.string(column::kImplMapName, row));
+    // The script's author knows only the API that they called.
+    const Method* api = method;
+    for (const TraceEntry& frame : liveFrames(domain)) {
+        if (!frame.method->owner->module->isFramework) break;
+        api = frame.method;
+    }
+    throwUnsupported(domain, api == method ? what : fmt::format("{}, which {} needs,", what, nameOf(api)));
 }
 
 [[noreturn]] void throwUnimplemented(Domain& domain, Type* type, Method* method) {
