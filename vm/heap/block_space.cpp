@@ -1,25 +1,8 @@
 #include "vm/heap/block_space.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace codicil::vm {
-
-void CellBits::setRange(std::uint32_t first, std::uint32_t last) {
-    while (first < last) {
-        const std::uint32_t count = std::min(last - first, 64 - first % 64);
-        words_[first / 64] |= ~std::uint64_t{0} >> (64 - count) << (first % 64);
-        first += count;
-    }
-}
-
-std::uint32_t CellBits::find(bool value, std::uint32_t from, std::uint32_t end) const {
-    for (; from < end; from = (from / 64 + 1) * 64) {
-        const std::uint64_t word = (value ? words_[from / 64] : ~words_[from / 64]) >> (from % 64);
-        if (word != 0) return std::min<std::uint32_t>(from + std::countr_zero(word), end);
-    }
-    return end;
-}
 
 // Objects never move, so spare address space is what lets a large one fit into a fragmented heap.
 BlockSpace::BlockSpace(std::size_t limitBytes)

@@ -3,6 +3,7 @@
 #include "vm/heap/object.h"
 #include "vm/platform/platform.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <vector>
@@ -17,11 +18,20 @@ class CellBits {
 public:
     [[nodiscard]] bool test(std::uint32_t cell) const { return (words_[cell / 64] >> (cell % 64) & 1) != 0; }
     void set(std::uint32_t cell) { words_[cell / 64] |= std::uint64_t{1} << (cell % 64); }
-    void setRange(std::uint32_t first, std::uint32_t last);
-    /// The first cell in [from, end) whose bit is `value`, or `end`.
-    [[nodiscard]] std::uint32_t find(bool value, std::uint32_t from, std::uint32_t end) const;
+    void setFirst(std::uint32_t count) {
+        for (std::uint32_t word = 0; word * 64 < count; ++word) words_[word] = below(word, count);
+    }
+    /// Of the 64 cells of `word`, those below `end` whose bit is clear.
+    [[nodiscard]] std::uint64_t clearBitsIn(std::uint32_t word, std::uint32_t end) const {
+        return ~words_[word] & below(word, end);
+    }
+    void setBitsIn(std::uint32_t word, std::uint64_t bits) { words_[word] |= bits; }
 
 private:
+    static std::uint64_t below(std::uint32_t word, std::uint32_t end) {
+        return ~std::uint64_t{0} >> (64 - std::min(end - word * 64, 64U));
+    }
+
     std::array<std::uint64_t, kBlockSize / kMinCellSize / 64> words_;
 };
 

@@ -102,7 +102,7 @@ void Collector::clearMarks(Work& work) {
 void Collector::finishMarking() {
     allocatedAtLastMark_ = heap_.allocatedBytes_ = heap_.totalAllocatedBytes();
     for (Heap::SizeClass& sizeClass : heap_.classes_) {
-        sizeClass.run.cursor = sizeClass.run.limit = nullptr;
+        sizeClass.run = {.cellSize = sizeClass.run.cellSize};
         sizeClass.current = nullptr;
         if (isFull_) sizeClass.partlyFree.clear();
     }

@@ -76,39 +76,55 @@ Block* Heap::acquire(std::size_t blockCount) {
     return block;
 }
 
+// A whole run counts as allocated; a cell that has not been taken yet is known by its null type.
 bool Heap::refill(SizeClass& sizeClass) {
-    const std::size_t cellSize = sizeClass.run.cellSize;
-    bool isZeroed = false;
-    std::uint32_t first = 0;
-    Block*& block = sizeClass.current;
-    while (!block || (first = block->allocated.find(false, sizeClass.nextCell, block->cellCount)) == block->cellCount) {
-        sizeClass.nextCell = 0;
+    const std::size_t maxCells = collector_->stepBytes() / sizeClass.run.cellSize + 1;
+    while (!sizeClass.current || !refillAmongSurvivors(sizeClass, maxCells)) {
+        sizeClass.nextWord = 0;
         if (sizeClass.partlyFree.empty()) collector_->sweepAhead();
-        if (!sizeClass.partlyFree.empty()) {
-            block = sizeClass.partlyFree.back();
-            sizeClass.partlyFree.pop_back();
-        } else {
-            block = acquire(1);
-            if (!block) return false;
-            block->cellSize = cellSize;
-            block->cellCount = static_cast<std::uint32_t>(kBlockSize / cellSize);
-            block->reciprocal = static_cast<std::uint32_t>(((std::uint64_t{1} << 32) + cellSize - 1) / cellSize);
-            block->sizeClass = static_cast<std::uint16_t>(&sizeClass - classes_.data());
-            isZeroed = true;
-        }
-        collector_->noteAllocationIn(*block);
+        if (sizeClass.partlyFree.empty()) return refillFromFreshBlock(sizeClass, maxCells);
+        sizeClass.current = sizeClass.partlyFree.back();
+        sizeClass.partlyFree.pop_back();
+        collector_->noteAllocationIn(*sizeClass.current);
     }
+    return true;
+}
 
-    const std::size_t longestRun = collector_->stepBytes() / cellSize + 1;
-    const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(block->cellCount, first + longestRun));
-    const std::uint32_t last = sizeClass.nextCell = block->allocated.find(true, first, end);
-    // The whole run counts as allocated; a cell that has not been taken yet is known by its null type.
-    block->allocated.setRange(first, last);
-    const std::size_t size = (last - first) * cellSize;
-    sizeClass.run.cursor = space_.startOf(*block) + first * cellSize;
-    sizeClass.run.limit = sizeClass.run.cursor + size;
-    if (!isZeroed) std::memset(sizeClass.run.cursor, 0, size);
-    allocatedBytes_ += size;
+bool Heap::refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells) {
+    Block& block = *sizeClass.current;
+    Run& run = sizeClass.run;
+    for (std::uint32_t& word = sizeClass.nextWord; word * 64 < block.cellCount; ++word) {
+        const std::uint64_t free = block.allocated.clearBitsIn(word, block.cellCount);
+        if (free == 0) continue;
+        std::byte* base = space_.startOf(block) + std::size_t{word} * 64 * run.cellSize;
+        std::uint64_t left = free;
+        std::size_t count = 0;
+        for (; left != 0 && count < maxCells; left &= left - 1, ++count)
+            std::memset(base + std::countr_zero(left) * run.cellSize, 0, run.cellSize);
+        run.scattered = free & ~left;
+        run.scatteredBase = base;
+        block.allocated.setBitsIn(word, run.scattered);
+        allocatedBytes_ += count * run.cellSize;
+        return true;
+    }
+    return false;
+}
+
+bool Heap::refillFromFreshBlock(SizeClass& sizeClass, std::size_t maxCells) {
+    Block* block = sizeClass.current = acquire(1);
+    if (!block) return false;
+    const std::size_t cellSize = block->cellSize = sizeClass.run.cellSize;
+    block->cellCount = static_cast<std::uint32_t>(kBlockSize / cellSize);
+    block->reciprocal = static_cast<std::uint32_t>(((std::uint64_t{1} << 32) + cellSize - 1) / cellSize);
+    block->sizeClass = static_cast<std::uint16_t>(&sizeClass - classes_.data());
+    collector_->noteAllocationIn(*block);
+
+    const auto count = static_cast<std::uint32_t>(std::min<std::size_t>(block->cellCount, maxCells));
+    block->allocated.setFirst(count);
+    sizeClass.nextWord = count / 64;
+    sizeClass.run.cursor = space_.startOf(*block);
+    sizeClass.run.limit = sizeClass.run.cursor + count * cellSize;
+    allocatedBytes_ += count * cellSize;
     return true;
 }
 
@@ -194,7 +210,7 @@ std::uint64_t Heap::fullCollectionCount() const { return collector_->fullCollect
 
 std::uint64_t Heap::totalAllocatedBytes() const {
     std::uint64_t bytes = allocatedBytes_;
-    for (const SizeClass& sizeClass : classes_) bytes -= sizeClass.run.limit - sizeClass.run.cursor;
+    for (const SizeClass& sizeClass : classes_) bytes -= sizeClass.run.freeBytes();
     return bytes;
 }
 

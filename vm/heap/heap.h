@@ -51,16 +51,25 @@ public:
     static constexpr std::size_t kCardSize = 256;
     static constexpr std::size_t kSizeClassCount = 40;
 
-    /// Free, zeroed cells of one size class. Allocation takes the first.
+    /// Free, zeroed cells of one size class: a range of a fresh block, or up to 64 that lie among survivors.
     struct Run {
         std::byte* cursor = nullptr;
         std::byte* limit = nullptr;
         std::size_t cellSize = 0;
+        std::uint64_t scattered = 0; ///< A bit for each cell from `scatteredBase` on.
+        std::byte* scatteredBase = nullptr;
 
-        [[nodiscard]] bool isEmpty() const { return cursor == limit; }
-        Object* take(Type* type) {
-            auto* object = reinterpret_cast<Object*>(cursor);
-            cursor += cellSize;
+        [[nodiscard]] bool isEmpty() const { return cursor == limit && scattered == 0; }
+        [[nodiscard]] std::size_t freeBytes() const { return limit - cursor + std::popcount(scattered) * cellSize; }
+        [[gnu::always_inline]] Object* take(Type* type) {
+            std::byte* cell = cursor;
+            if (cursor != limit) [[likely]] {
+                cursor += cellSize;
+            } else {
+                cell = scatteredBase + std::countr_zero(scattered) * cellSize;
+                scattered &= scattered - 1;
+            }
+            auto* object = reinterpret_cast<Object*>(cell);
             object->type = type;
             return object;
         }
@@ -156,7 +165,7 @@ private:
     struct SizeClass {
         Run run;
         Block* current = nullptr;
-        std::uint32_t nextCell = 0;
+        std::uint32_t nextWord = 0; ///< Of the bits of `current`; those before it have no free cell.
         std::vector<Block*> partlyFree;
     };
 
@@ -166,6 +175,8 @@ private:
     Object* allocateSlowly(Type* type, std::size_t size);
     Object* tryAllocate(Type* type, std::size_t size);
     bool refill(SizeClass& sizeClass);
+    bool refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells);
+    bool refillFromFreshBlock(SizeClass& sizeClass, std::size_t maxCells);
     Block* acquire(std::size_t blockCount);
     [[noreturn]] void failOutOfMemory(std::size_t size) const;
 
