@@ -12,6 +12,12 @@ Place placeOf(StackData& slot, const Parameter& parameter) {
     return {parameter.isByRef || parameter.isStruct ? slot.byRef : &slot};
 }
 
+/// A load of all sixteen bytes would stall on the narrower stores that have just written them.
+void copySlot(StackData& to, const StackData& from) {
+    to.byRef = from.byRef;
+    to.type = from.type;
+}
+
 class ConvertedCall {
 public:
     ConvertedCall(const Binding& binding, CallContext& context, StackData* script, StackData* native)
@@ -27,7 +33,7 @@ public:
         // Script code could destroy an object whose address has been taken, so all of it runs first.
         for (std::size_t i = 0; i < parameters_.size(); ++i) {
             const Parameter& parameter = parameters_[i];
-            native_[i] = script_[i];
+            copySlot(native_[i], script_[i]);
             if (parameter.type->kind == Kind::View && !parameter.isOut &&
                 !values_.freeze(*parameter.type, placeOf(script_[i], parameter), {&native_[i]}))
                 return raise(parameter), void();
@@ -91,12 +97,12 @@ private:
         const TypeInfo& returned = binding_.constructed ? *binding_.constructed : *result.declared;
         const int first = binding_.constructed ? 1 : 0;
         const auto callNative = [&] { binding_.callNative({native_, context_}, first, binding_.native); };
-        if (result.isStruct) native_[count] = script_[count];
+        if (result.isStruct) copySlot(native_[count], script_[count]);
 
         if (!returned.isPassedByAddress()) {
             callNative();
             if (result.passing == Passing::Copy) return deliver(&native_[0]);
-            if (returned.kind != Kind::Void) script_[0] = native_[0];
+            if (returned.kind != Kind::Void) copySlot(script_[0], native_[0]);
             return true;
         }
         Temporary value(returned, [&](void* at) {
@@ -116,7 +122,7 @@ private:
         if (!(result.isStruct ? transfer_.push(*result.declared, value, {slot.byRef})
                               : transfer_.pushToSlot(result, value, slot)))
             return raise(result);
-        if (result.type->kind != Kind::Void) script_[0] = slot;
+        if (result.type->kind != Kind::Void) copySlot(script_[0], slot);
         return true;
     }
 

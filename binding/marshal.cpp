@@ -2,6 +2,8 @@
 
 #include <utf8.h>
 
+#include <cstdint>
+#include <cstring>
 #include <iterator>
 
 namespace codicil::binding {
@@ -38,11 +40,37 @@ Output writeUtf8(std::u16string_view text, Output out) {
     }
 }
 
+/// Most text is ASCII. Returns false, having written something else, if this is not.
+bool copyAscii(std::u16string_view text, char* out) {
+    constexpr std::size_t kStep = 8;
+    using Units [[gnu::vector_size(kStep * sizeof(char16_t))]] = std::uint16_t;
+    using Bytes [[gnu::vector_size(kStep)]] = std::uint8_t;
+    if (text.size() < kStep) {
+        char16_t allBits = 0;
+        for (const char16_t unit : text) allBits |= unit, *out++ = static_cast<char>(unit);
+        return allBits < 0x80;
+    }
+    std::uint64_t allBits = 0;
+    for (std::size_t next = 0; next < text.size(); next += kStep) {
+        // The last step overlaps the one before.
+        const std::size_t at = std::min(next, text.size() - kStep);
+        Units units;
+        std::memcpy(&units, text.data() + at, sizeof units);
+        std::uint64_t words[2];
+        std::memcpy(words, text.data() + at, sizeof words);
+        allBits |= words[0] | words[1];
+        const Bytes bytes = __builtin_convertvector(units, Bytes);
+        std::memcpy(out + at, &bytes, sizeof bytes);
+    }
+    return (allBits & 0xFF80FF80FF80FF80) == 0;
+}
+
 } // namespace
 
 std::string toUtf8(std::u16string_view text) {
-    std::string bytes;
-    bytes.reserve(text.size());
+    std::string bytes(text.size(), '\0');
+    if (copyAscii(text, bytes.data())) return bytes;
+    bytes.clear();
     writeUtf8(text, std::back_inserter(bytes));
     return bytes;
 }
@@ -52,14 +80,7 @@ void Utf8Buffer::convert(std::u16string_view units) {
         text = longText_ = toUtf8(units);
         return;
     }
-    // Most text is ASCII, and this loop has no branch on the data.
-    char16_t allBits = 0;
-    char* end = shortText_;
-    for (const char16_t unit : units) {
-        allBits |= unit;
-        *end++ = static_cast<char>(unit);
-    }
-    if (allBits >= 0x80) end = writeUtf8(units, shortText_);
+    char* end = copyAscii(units, shortText_) ? shortText_ + units.size() : writeUtf8(units, shortText_);
     *end = '\0';
     text = {shortText_, end};
 }

@@ -17,7 +17,6 @@ namespace {
 using binding::as;
 using binding::Kind;
 using binding::TypeDeclaration;
-using Reference = std::shared_ptr<binding::ScriptReference>;
 
 /// Span<T> and ReadOnlySpan<T>.
 struct ScriptSpan {
@@ -103,10 +102,11 @@ bool Bridge::readLeaf(const TypeInfo& type, Place from, void* native) {
     } else if (type.kind == Kind::Span) {
         const auto span = vm::readAs<ScriptSpan>(from.variable);
         as<binding::RawSpan>(native) = {span.data, static_cast<std::size_t>(span.length)};
-    } else if (type.kind == Kind::Rooted || type.kind == Kind::Callback) {
-        Reference& reference =
-            type.kind == Kind::Rooted ? as<Reference>(native) : as<binding::CallbackTarget>(native).script;
-        return guard([&] { return reference = Root::of(*this, objectAt(from)), true; });
+    } else if (type.kind == Kind::Rooted) {
+        return guard([&] { return as<ScriptObject>(native) = Internals::wrap(*this, objectAt(from)), true; });
+    } else if (type.kind == Kind::Callback) {
+        return guard(
+            [&] { return as<binding::CallbackTarget>(native).script = Root::of(*this, objectAt(from)), true; });
     } else {
         std::memcpy(native, from.variable, type.size);
     }
@@ -116,7 +116,7 @@ bool Bridge::readLeaf(const TypeInfo& type, Place from, void* native) {
 bool Bridge::writeLeaf(const TypeInfo& type, const void* native, Place to) {
     switch (type.kind) {
     case Kind::Object: return store(to, as<Object*>(native));
-    case Kind::Rooted: return writeReference(as<Reference>(native).get(), to);
+    case Kind::Rooted: return writeReference(Internals::rootOf(as<ScriptObject>(native)), to);
     case Kind::Callback: return writeCallback(type, as<binding::CallbackTarget>(native), to);
     case Kind::Span: {
         const auto [data, size] = as<binding::RawSpan>(native);

@@ -60,6 +60,8 @@ bool Root::equals(const ScriptReference& other) const {
 ScriptObject Internals::wrap(Bridge& bridge, Object* object) {
     ScriptObject wrapped;
     wrapped.root_ = Root::of(bridge, object);
+    wrapped.domain_ = &bridge.state;
+    wrapped.object_ = object;
     return wrapped;
 }
 

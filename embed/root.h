@@ -36,6 +36,10 @@ struct Internals {
     static ScriptObject wrap(Bridge& bridge, Object* object);
     static ScriptType wrap(DomainState& state, vm::Type* type);
     static const Root* rootOf(const ScriptObject& object) { return Root::from(object.root_.get()); }
+    /// Null if it is null, or of another domain.
+    static Object* objectIn(const DomainState& state, const ScriptObject& object) {
+        return object.root_ && object.domain_ == &state ? object.object_ : nullptr;
+    }
 };
 
 } // namespace codicil::embed

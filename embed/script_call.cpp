@@ -4,7 +4,9 @@
 #include "binding/type_names.h"
 #include "binding/validation.h"
 #include "embed/root.h"
+#include "vm/interp/host_batch.h"
 #include "vm/runtime/helpers.h"
+#include "vm/runtime/tiering.h"
 #include "vm/types/casts.h"
 #include "vm/types/dispatch.h"
 #include "vm/types/layout.h"
@@ -30,20 +32,74 @@ bool isWrittenBack(const Parameter& parameter) {
     return parameter.isByRef && parameter.passing != binding::Passing::Raw;
 }
 
-/// The instance, if any, replaces the first slot.
-void copyArguments(vm::Invocation& invocation, const StackData* slots, std::size_t count, Object* self) {
-    for (std::size_t i = self ? 1 : 0; i < count; ++i) invocation.argument(i) = slots[i];
-    if (self) invocation.argument(0).refValue = self;
-}
-
 Error wrongObject(const ScriptCall& call) {
     return {ErrorKind::Misuse, fmt::format("the object is null, of another domain, or has no {}", nameOf(call.method))};
 }
 
-Object* objectIn(const DomainState& state, const ScriptObject& object) {
-    const Root* root = Internals::rootOf(object);
-    return root && root->isIn(state) ? root->object() : nullptr;
-}
+using ObjectAt = binding::FunctionRef<const ScriptObject*(std::size_t)>;
+using OnError = binding::FunctionRef<void(std::size_t, const Error&)>;
+
+class EachObject final : vm::interp::Batch {
+public:
+    EachObject(DomainState& state, const ScriptCall* call, ObjectAt objectAt, OnError onError)
+        : state_(state), call_(call), objectAt_(objectAt), onError_(onError) {}
+
+    void callAll(const StackData* slots) {
+        vm::Domain& domain = *state_.domain;
+        vm::Invocation invocation(domain, call_->offsets.back(), call_->resultSize);
+        arguments_ = {slots, call_->offsets.back() / sizeof(StackData)};
+        window_ = &invocation.argument(0);
+        while (Object* exception = run(domain, invocation)) report(errorFrom(domain, exception));
+        next_ = 0;
+    }
+
+    /// Blames the object that was reached last, if any.
+    void report(const Error& error) const {
+        if (next_ != 0) onError_(next_ - 1, error);
+    }
+
+private:
+    const vm::Code* prepareNext() override {
+        const ScriptObject* object = state_.isClosed ? nullptr : objectAt_(next_++);
+        if (!object) return nullptr;
+        Object* self = Internals::objectIn(state_, *object);
+        return self && self->type == lastType_ ? pass(self) : prepareSlowly(self);
+    }
+
+    [[gnu::noinline]] const vm::Code* prepareSlowly(Object* self) {
+        lastType_ = nullptr;
+        while (!self || !(entry_ = call_->entryFor(*state_.domain, self->type))) {
+            report(wrongObject(*call_));
+            const ScriptObject* object = state_.isClosed ? nullptr : objectAt_(next_++);
+            if (!object) return nullptr;
+            self = Internals::objectIn(state_, *object);
+        }
+        codeFor(*state_.domain, entry_);
+        lastType_ = self->type;
+        return pass(self);
+    }
+
+    /// A method may change its arguments, so each call gets them afresh.
+    const vm::Code* pass(Object* self) {
+        StackData* to = window_;
+        to->refValue = self;
+        for (const StackData& argument : arguments_.subspan(1)) {
+            *++to = argument;
+            asm(""); // Keeps the compiler from calling memcpy for a slot or two.
+        }
+        return entry_->code;
+    }
+
+    DomainState& state_;
+    const ScriptCall* call_;
+    ObjectAt objectAt_;
+    OnError onError_;
+    std::span<const StackData> arguments_;
+    StackData* window_ = nullptr;
+    std::size_t next_ = 0;
+    vm::Type* lastType_ = nullptr;
+    vm::Method* entry_ = nullptr;
+};
 
 } // namespace
 
@@ -147,7 +203,8 @@ void ScriptCall::run(Bridge& bridge, Object* self, const void* const* arguments,
     if (!entry) throw wrongObject(*this);
     withArguments(bridge, arguments, [&](const StackData* slots) {
         vm::Invocation invocation(bridge.domain, offsets.back(), resultSize);
-        copyArguments(invocation, slots, offsets.back() / sizeof(StackData), self);
+        std::copy_n(slots, offsets.back() / sizeof(StackData), &invocation.argument(0));
+        if (self) invocation.argument(0).refValue = self;
         invocation.run(entry);
         const binding::TypeInfo& type = *prototype.result.type;
         binding::Transfer transfer(bridge);
@@ -158,39 +215,16 @@ void ScriptCall::run(Bridge& bridge, Object* self, const void* const* arguments,
 
 std::optional<Error> MethodHandle::call(const ScriptObject* self, const void* const* arguments, void* result) const {
     return tryEnter(*domain_, [&](vm::Domain& domain) {
-        call_->run(bridgeOf(domain), self ? objectIn(*domain_, *self) : nullptr, arguments, result);
+        call_->run(bridgeOf(domain), self ? Internals::objectIn(*domain_, *self) : nullptr, arguments, result);
     });
 }
 
-std::optional<Error> MethodHandle::callEach(binding::FunctionRef<const ScriptObject*(std::size_t)> objectAt,
-                                            const void* const* arguments,
-                                            binding::FunctionRef<void(std::size_t, const Error&)> onError) const {
-    // A script may have the host destroy this handle.
-    DomainState& state = *domain_;
-    const ScriptCall* const call = call_;
-    std::optional<std::size_t> running;
-    const auto callAll = [&](const StackData* slots) {
-        vm::Domain& domain = *state.domain;
-        vm::Invocation invocation(domain, call->offsets.back(), call->resultSize);
-        const std::size_t slotCount = call->offsets.back() / sizeof(StackData);
-        vm::Type* lastType = nullptr;
-        vm::Method* entry = nullptr;
-        for (std::size_t index = 0; const ScriptObject* object = state.isClosed ? nullptr : objectAt(index); ++index) {
-            running = index;
-            Object* self = objectIn(state, *object);
-            if (self && self->type != lastType) entry = call->entryFor(domain, lastType = self->type);
-            if (!self || !entry) {
-                onError(index, wrongObject(*call));
-                continue;
-            }
-            copyArguments(invocation, slots, slotCount, self);
-            if (Object* exception = invocation.tryRun(entry)) onError(index, errorFrom(domain, exception));
-        }
-        running.reset();
-    };
-    std::optional<Error> error =
-        tryEnter(state, [&](vm::Domain& domain) { call->withArguments(bridgeOf(domain), arguments, callAll); });
-    if (error && running) onError(*running, *error);
+std::optional<Error> MethodHandle::callEach(ObjectAt objectAt, const void* const* arguments, OnError onError) const {
+    EachObject each(*domain_, call_, objectAt, onError);
+    std::optional<Error> error = tryEnter(*domain_, [&](vm::Domain& domain) {
+        call_->withArguments(bridgeOf(domain), arguments, [&](const StackData* slots) { each.callAll(slots); });
+    });
+    if (error) each.report(*error);
     return error;
 }
 

@@ -60,6 +60,17 @@ TEST(Utf8, ReplacesOnlyLoneSurrogates) {
     EXPECT_EQ(toUtf8({}), "");
 }
 
+TEST(Utf8, FindsWhatIsNotAsciiAtAnyPlace) {
+    for (std::size_t before = 0; before < 20; ++before) {
+        for (std::size_t after = 0; after < 20; ++after) {
+            EXPECT_EQ(toUtf8(std::u16string(before, 'a') + std::u16string(after, 'b')),
+                      std::string(before, 'a') + std::string(after, 'b'));
+            EXPECT_EQ(toUtf8(std::u16string(before, 'a') + u'\u0141' + std::u16string(after, 'b')),
+                      std::string(before, 'a') + "\u0141" + std::string(after, 'b'));
+        }
+    }
+}
+
 TEST(Utf8, KeepsShortTextInsideItsBuffer) {
     for (const std::size_t units : {Utf8Buffer::kInlineUnits, Utf8Buffer::kInlineUnits + 1}) {
         const std::u16string widest(units, u'\u20AC');

@@ -53,7 +53,7 @@ enum class Kind : std::uint8_t {
     String,
     StringView,
     Span,
-    Rooted, ///< A std::shared_ptr<ScriptReference>.
+    Rooted, ///< A ScriptObject.
     Callback,
     Shared,
     Unique,

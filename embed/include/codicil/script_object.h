@@ -167,6 +167,9 @@ private:
     std::optional<Error> getNative(const binding::TypeInfo& pointer, void* result) const;
 
     std::shared_ptr<binding::ScriptReference> root_;
+    // Copies of what is in the root, so that Method::each reads only the host's own array.
+    const embed::DomainState* domain_ = nullptr;
+    Object* object_ = nullptr;
 };
 
 template <>
