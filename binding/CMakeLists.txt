@@ -5,3 +5,5 @@ add_library(codicil::binding ALIAS codicil_binding)
 target_link_libraries(codicil_binding PUBLIC codicil_stackdata PRIVATE FFI::ffi fmt::fmt utf8cpp xxHash::xxhash)
 target_precompile_headers(codicil_binding PRIVATE <algorithm> <deque> <functional> <map> <memory> <mutex> <optional>
     <set> <span> <string> <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h>)
+
+add_subdirectory(lua)

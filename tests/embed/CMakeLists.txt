@@ -1,7 +1,7 @@
 codicil_library(test_game game.cpp)
 target_link_libraries(test_game PUBLIC codicil::binding)
 codicil_generate_api(TestApi BINDINGS test_game ENTRY game::describe)
-codicil_add_scripts(TestScripts API TestApi SOURCES Calls.cs Objects.cs Scripts.cs)
+codicil_add_scripts(TestScripts API TestApi SOURCES Calls.cs Check.cs Objects.cs Scripts.cs)
 
 codicil_gtest(embed_test SOURCES calls_test.cpp objects_test.cpp scripts_test.cpp LIBRARIES test_game codicil::codicil
     LABELS bindings stack-layout)

@@ -1,0 +1,13 @@
+# codicil_add_lua_adapter(NAME LUA target): the library behind <codicil/lua.h>, built for the Lua 5.4, LuaJIT or Luau that
+# `target` links. Nothing is built, and no Lua is needed, unless this is called.
+function(codicil_add_lua_adapter name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "LUA" "")
+    if(arg_UNPARSED_ARGUMENTS OR NOT TARGET "${arg_LUA}")
+        message(FATAL_ERROR "codicil_add_lua_adapter needs LUA and a target, and got: ${ARGV}")
+    endif()
+    set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+    codicil_library(${name} "${here}/adapter.cpp" "${here}/lua_values.cpp" "${here}/view.cpp")
+    target_include_directories(${name} PUBLIC "${here}/include" PRIVATE "${here}/../..")
+    find_package(fmt REQUIRED)
+    target_link_libraries(${name} PUBLIC codicil_binding ${arg_LUA} PRIVATE fmt::fmt)
+endfunction()
