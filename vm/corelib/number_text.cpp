@@ -75,7 +75,8 @@ void NumberText::appendShortest(Float magnitude) {
 bool NumberText::appendFixed(F64 magnitude, int decimals, bool hasSeparators) {
     constexpr F64 kLargest = 1e18;
     // The library rounds an exact tie its own way. A tie has just one more binary place than there are decimals.
-    if (magnitude >= kLargest || std::fmod(std::ldexp(magnitude, decimals + 1), 2) == 1) return false;
+    const F64 scaled = std::ldexp(magnitude, decimals);
+    if (magnitude >= kLargest || scaled - std::floor(scaled) == 0.5) return false;
     const Chars fixed(magnitude, std::chars_format::fixed, decimals);
     const std::size_t point = std::min(fixed.text.find('.'), fixed.text.size());
     appendGrouped(fixed.text.substr(0, point), hasSeparators);
@@ -84,8 +85,8 @@ bool NumberText::appendFixed(F64 magnitude, int decimals, bool hasSeparators) {
 }
 
 template <class T>
-bool NumberText::write(T value, std::u16string_view text) {
-    const Format format(text);
+bool NumberText::write(T value, std::u16string_view formatText) {
+    const Format format(formatText);
     size_ = 0;
     if constexpr (std::is_floating_point_v<T>) {
         if (!std::isfinite(value)) return false;

@@ -9,7 +9,7 @@ class NumberText {
 public:
     /// For I64, U64, F32 and F64. Returns false for a format or a value that is left to the library.
     template <class T>
-    bool write(T value, std::u16string_view format);
+    bool write(T value, std::u16string_view formatText);
 
     [[nodiscard]] std::size_t size() const { return size_; }
     char16_t* copyTo(char16_t* to) const { return std::copy_n(text_.data(), size_, to); }

@@ -95,12 +95,12 @@ void addSearches(SeamTable& table, std::string_view type) {
 }
 
 // Scripts cannot see these hashes, or they differ in each run anyway, so any good function will do.
-I32 hashBytes(Domain& domain, const void* data, std::size_t size, U64 seed) {
+[[gnu::always_inline]] inline I32 hashBytes(Domain& domain, const void* data, std::size_t size, U64 seed) {
     domain.chargeForBytes(size);
     return static_cast<I32>(XXH3_64bits_withSeed(data, size, seed));
 }
 
-I32 hashText(Domain& domain, std::u16string_view text) {
+[[gnu::flatten]] I32 hashText(Domain& domain, std::u16string_view text) {
     return hashBytes(domain, text.data(), text.size() * sizeof(char16_t), 0);
 }
 

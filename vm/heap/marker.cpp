@@ -44,7 +44,7 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
     using Word [[gnu::may_alias]] = std::byte*;
     for (const auto* word = static_cast<const Word*>(begin); word + 1 <= end; ++word) {
         std::byte* address = *word;
-        if (heap_.offsetOf(address) > heap_.space_.capacity()) continue;
+        if (heap_.offsetOf(address) > heap_.space_.capacity() || isSanitizerPadding(word)) continue;
         mark(heap_.objectAt(address));
         Object* before = heap_.objectAt(address - 1);
         if (before && before->bytes() + sizeOf(before) == address) mark(before);

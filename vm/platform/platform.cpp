@@ -14,6 +14,9 @@
 #include <system_error>
 #include <utility>
 
+// Null unless AddressSanitizer is linked in.
+extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
+
 namespace codicil::vm {
 namespace {
 
@@ -99,6 +102,10 @@ bool nativeStackIsLow() {
     __builtin_unwind_init();
     visitFromHere(top, visit, context);
     asm volatile("" ::: "memory"); // A tail call would pop the registers that were just saved.
+}
+
+bool isSanitizerPadding(const void* word) {
+    return __asan_address_is_poisoned && __asan_address_is_poisoned(word) != 0;
 }
 
 std::int64_t monotonicNanoseconds() { return readClock(CLOCK_MONOTONIC); }

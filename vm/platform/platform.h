@@ -49,4 +49,7 @@ void sleepNanoseconds(std::int64_t duration);
 void writeStandardOutput(std::string_view text);
 void writeStandardError(std::string_view text);
 
+/// Whether AddressSanitizer put that word between two variables. It holds whatever an earlier call left there.
+bool isSanitizerPadding(const void* word);
+
 } // namespace codicil::vm
