@@ -11,6 +11,8 @@ target_link_libraries(codicil_bench PRIVATE bench_game codicil::codicil benchmar
     RTTR::Core)
 target_compile_definitions(codicil_bench PRIVATE SCRIPTS="$<TARGET_PROPERTY:BenchScripts,CODICIL_ASSEMBLY>")
 add_dependencies(codicil_bench BenchScripts)
+# Clang refuses RTTR's headers as C++20.
+set_source_files_properties(baselines.cpp PROPERTIES COMPILE_OPTIONS -std=c++17)
 
 # Each benchmark checks its own result, so one short run of each is a test.
 add_test(NAME bench.calls COMMAND codicil_bench --benchmark_min_time=0 "--benchmark_filter=-/1(0000|00000)00")

@@ -4,6 +4,9 @@
 #include <ffi.h>
 #include <rttr/registration>
 
+#include <array>
+#include <memory>
+
 RTTR_REGISTRATION {
     using namespace bench;
     rttr::registration::method("add", &add).method("length", &length);

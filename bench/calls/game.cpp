@@ -1,5 +1,7 @@
 #include "bench/calls/game.h"
 
+#include <codicil/api.h>
+
 namespace bench {
 
 Vec3 Entity::position() const { return where; }

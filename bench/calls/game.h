@@ -1,7 +1,13 @@
 // What every side of the call benchmarks calls. It is compiled apart, so that none of them can inline it.
 #pragma once
 
-#include <codicil/api.h>
+#include <map>
+#include <string_view>
+#include <vector>
+
+namespace codicil {
+class Api;
+}
 
 namespace bench {
 

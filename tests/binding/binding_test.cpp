@@ -157,7 +157,7 @@ TEST(Registry, ListsEveryMistakeInAMember) {
             .function("D", nullptr, "void()")
             .directCall("E", "int(integer)", &nothing)
             .function("F", [](Stranger*) { return std::span<int>(); })
-            .function("G", [](Entity, std::shared_ptr<Entity>) {});
+            .function("G", [](Entity, std::shared_ptr<Entity>&&) {});
         api.handle<Entity>("Entity")
             .constructor<>()
             .overridable<void()>("H")
