@@ -28,7 +28,7 @@ void addRunOptions(CLI::App& run, cli::Settings& settings) {
         "--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
     run.add_flag("--trusted")
         ->description("Let the script use pointers and the whole class library, as any can for now");
-    run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and loop turns")
+    run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and taken branches")
         ->type_name("N")
         ->check(CLI::Range(0LL, LLONG_MAX).description(""));
     run.add_option_function<std::size_t>(

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 #include <vector>
 
 namespace codicil::vm {
@@ -45,6 +46,8 @@ struct Block {
     std::uint32_t survivors; ///< At its last sweep.
     std::size_t cellSize;
     CellBits allocated;
+    CellBits survived;                                                    ///< At its last sweep.
+    std::array<std::uint64_t, kBlockSize / kMinCellSize / 64> sweptMarks; ///< Its marks then.
 
     [[nodiscard]] bool isLarge() const { return reciprocal == 0; }
     [[nodiscard]] std::size_t spanBlocks() const { return isLarge() ? cellSize / kBlockSize : 1; }
@@ -80,6 +83,18 @@ public:
                 if (granule < to) visit(block.cellAt(granule + kMinCellSize - 1));
             }
         }
+    }
+
+    /// Adds the cells that have been marked since its last sweep to the block's survivors, and counts them.
+    std::uint32_t noteNewSurvivors(Block& block) const {
+        std::uint32_t count = 0;
+        for (std::size_t at = 0; at < kBlockSize; at += kBytesPerWord) {
+            const std::uint64_t marks = wordAt(block.head * kBlockSize + at);
+            for (std::uint64_t added = marks & ~std::exchange(block.sweptMarks[at / kBytesPerWord], marks); added != 0;
+                 added &= added - 1, ++count)
+                block.survived.set(block.cellAt(at + (std::countr_zero(added) + 1) * kMinCellSize - 1));
+        }
+        return count;
     }
 
 private:

@@ -6,13 +6,13 @@ namespace codicil::vm {
 namespace {
 
 // With these, a step takes about a tenth of a millisecond. A full collection starts when the old objects have grown by
-// a fifth, and the program allocates about half of their size again before it ends: the heap stays under twice the live
-// data. While nearly all growth turns out to be live, the next starts later.
+// a sixteenth, and the program allocates about two thirds of their size before it ends: the objects stay under twice
+// the live data. A young collection has less to do, and so can be spread thinner.
 constexpr std::size_t kMaxStepBytes = std::size_t{128} << 10;
-constexpr std::size_t kGrowthDivisor = 5, kLiveGrowthDivisor = 3;
+constexpr std::size_t kGrowthDivisor = 16;
 
-constexpr Work workFor(std::uint64_t allocatedBytes) {
-    return static_cast<Work>(allocatedBytes + allocatedBytes / 2 + 1);
+constexpr Work workFor(std::uint64_t allocatedBytes, bool isFull) {
+    return static_cast<Work>(allocatedBytes / (isFull ? 1 : 2) + 1);
 }
 
 constexpr Work kWorkPerBlock = 128;
@@ -38,10 +38,11 @@ void Collector::keepPace() {
     const std::uint64_t allocated = heap_.allocatedBytes_;
     if (allocated < nextStep_) return;
     // One large object can stand for many steps.
-    const Work due = workFor(allocated - nextStep_ + stepBytes_);
+    const std::uint64_t due = allocated - nextStep_ + stepBytes_;
     nextStep_ = allocated + stepBytes_;
-    if (phase_ == Phase::Idle && youngBytes() >= heap_.options_.youngBytes) start(oldBytes_ >= nextFullCollection_);
-    if (phase_ != Phase::Idle) step(due << urgency());
+    const bool isFullDue = oldBytes_ >= nextFullCollection_;
+    if (phase_ == Phase::Idle && (isFullDue || youngBytes() >= heap_.options_.youngBytes)) start(isFullDue);
+    if (phase_ != Phase::Idle) step(workFor(due, isFull_) << urgency());
     else if (heap_.space_.idleBytes() > heap_.space_.usedBytes() / 4 + kIdleAllowance)
         heap_.space_.trim(kTrimmedPerStep);
 }
@@ -52,7 +53,7 @@ unsigned Collector::urgency() const {
     constexpr std::uint64_t kMaxDoublings = 20;
     const std::uint64_t periods = (heap_.allocatedBytes_ - std::min(allocatedAtStart_, heap_.allocatedBytes_)) /
                                   (heap_.options_.youngBytes / 2 + oldBytes_ / 8 + 1);
-    const std::uint64_t patience = isFull_ ? 5 : 1;
+    const std::uint64_t patience = isFull_ ? 8 : 1;
     return static_cast<unsigned>(std::min(periods - std::min(periods, patience), kMaxDoublings));
 }
 
@@ -61,7 +62,7 @@ bool Collector::collectAhead() {
         if (youngBytes() < heap_.options_.youngBytes / 4) return false;
         start(oldBytes_ >= nextFullCollection_);
     }
-    step(workFor(stepBytes_));
+    step(workFor(stepBytes_, isFull_));
     nextStep_ = std::min<std::uint64_t>(std::max(nextStep_, heap_.allocatedBytes_) + stepBytes_,
                                         heap_.allocatedBytes_ + heap_.options_.youngBytes);
     return true;
@@ -118,12 +119,14 @@ void Collector::sweep(Work& work) {
         Block& block = *unswept_.back();
         unswept_.pop_back();
         block.awaitsSweep = false;
-        block.allocated = {};
-        std::uint32_t survivors = 0;
-        heap_.marks_.forEachCell(block, 0, kBlockSize,
-                                 [&](std::uint32_t cell) { block.allocated.set(cell), ++survivors; });
+
+        // Marks are sticky, so between full collections only the new ones need a look.
+        if (isFull_) block.sweptMarks = {}, block.survived = {};
+        const std::uint32_t found = heap_.marks_.noteNewSurvivors(block);
+        const std::uint32_t survivors = found + (isFull_ ? 0 : block.survivors);
+        block.allocated = block.survived;
         oldBytes_ += survivors * block.cellSize - std::exchange(block.survivors, survivors) * block.cellSize;
-        work -= 2 * Work{survivors};
+        work -= 2 * Work{found};
         if (survivors == 0) heap_.space_.release(block);
         else if ((block.cellCount - survivors) * kMinFreeFraction >= block.cellCount)
             heap_.classes_[block.sizeClass].partlyFree.push_back(&block);
@@ -133,10 +136,7 @@ void Collector::sweep(Work& work) {
     ++fullCollections;
     const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
     nextFullCollection_ =
-        oldBytes_ +
-        std::min(std::max(oldBytes_ / (oldBytes_ >= nextFullCollection_ ? kLiveGrowthDivisor : kGrowthDivisor),
-                          3 * heap_.options_.youngBytes),
-                 room / 2);
+        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, heap_.options_.youngBytes), room / 2);
 }
 
 void Collector::sweepAhead() {

@@ -29,7 +29,8 @@ const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = 
 }();
 
 Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
-    : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)), marks_(space_.capacity()),
+    : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)),
+      dirtyBlocks_(Mapping::reserve(space_.capacity() / kBlockSize + sizeof(std::uint64_t))), marks_(space_.capacity()),
       options_(options), arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
     for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];
 }
@@ -97,6 +98,8 @@ bool Heap::refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells) {
         const std::uint64_t free = block.allocated.clearBitsIn(word, block.cellCount);
         if (free == 0) continue;
         std::byte* base = space_.startOf(block) + std::size_t{word} * 64 * run.cellSize;
+        if ((word + 1) * 64 < block.cellCount) prefetchFreeCells(block, word + 1);
+        else if (!sizeClass.partlyFree.empty()) prefetchFreeCells(*sizeClass.partlyFree.back(), 0);
         std::uint64_t left = free;
         std::size_t count = 0;
         for (; left != 0 && count < maxCells; left &= left - 1, ++count)
@@ -108,6 +111,12 @@ bool Heap::refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells) {
         return true;
     }
     return false;
+}
+
+void Heap::prefetchFreeCells(const Block& block, std::uint32_t word) const {
+    const std::byte* base = space_.startOf(block) + std::size_t{word} * 64 * block.cellSize;
+    for (std::uint64_t free = block.allocated.clearBitsIn(word, block.cellCount); free != 0; free &= free - 1)
+        __builtin_prefetch(base + std::countr_zero(free) * block.cellSize + block.cellSize / 2, 1);
 }
 
 bool Heap::refillFromFreshBlock(SizeClass& sizeClass, std::size_t maxCells) {
@@ -137,7 +146,7 @@ Object* Heap::box(Type* type, const void* value) {
 void Heap::recordStores(const void* address, std::size_t size) {
     const std::uintptr_t offset = offsetOf(address);
     if (offset >= space_.capacity() || size == 0) return;
-    std::fill(cards_.data() + offset / kCardSize, cards_.data() + (offset + size - 1) / kCardSize + 1, std::byte{1});
+    for (std::uintptr_t card = offset - offset % kCardSize; card < offset + size; card += kCardSize) dirtyCard(card);
 }
 
 void Heap::copyValue(void* to, const void* from, const Type* type) {

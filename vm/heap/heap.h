@@ -48,7 +48,7 @@ struct Handle {
 
 class Heap {
 public:
-    static constexpr std::size_t kCardSize = 256;
+    static constexpr std::size_t kCardSize = 64;
     static constexpr std::size_t kSizeClassCount = 40;
 
     /// Free, zeroed cells of one size class: a range of a fresh block, or up to 64 that lie among survivors.
@@ -107,11 +107,11 @@ public:
     /// The write barrier. `address` may lie outside the heap.
     void recordStore(const void* address) {
         const std::uintptr_t offset = offsetOf(address);
-        if (offset < space_.capacity()) cards_.data()[offset / kCardSize] = std::byte{1};
+        if (offset < space_.capacity()) dirtyCard(offset);
     }
     /// The same for a place in `holder`. An object that is not marked will be scanned whole once it is.
     void recordStoreIn(const Object* holder, const void* address) {
-        if (isMarked(holder)) cards_.data()[offsetOf(address) / kCardSize] = std::byte{1};
+        if (isMarked(holder)) dirtyCard(offsetOf(address));
     }
     void recordStores(const void* address, std::size_t size);
     void store(void* address, Object* value) {
@@ -172,17 +172,23 @@ private:
     [[nodiscard]] std::uintptr_t offsetOf(const void* address) const {
         return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(space_.base());
     }
+    void dirtyCard(std::uintptr_t offset) {
+        cards_.data()[offset / kCardSize] = std::byte{1};
+        dirtyBlocks_.data()[offset / kBlockSize] = std::byte{1};
+    }
     Object* allocateSlowly(Type* type, std::size_t size);
     Object* tryAllocate(Type* type, std::size_t size);
     bool refill(SizeClass& sizeClass);
     bool refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells);
+    void prefetchFreeCells(const Block& block, std::uint32_t word) const;
     bool refillFromFreshBlock(SizeClass& sizeClass, std::size_t maxCells);
     Block* acquire(std::size_t blockCount);
     [[noreturn]] void failOutOfMemory(std::size_t size) const;
 
     BlockSpace space_;
     Mapping cards_;
-    MarkBits marks_; ///< They stay set between collections, which is what makes an object old.
+    Mapping dirtyBlocks_; ///< A byte for each block that has a dirty card, so that a large heap is searched quickly.
+    MarkBits marks_;      ///< They stay set between collections, which is what makes an object old.
     std::array<SizeClass, kSizeClassCount> classes_;
     HeapOptions options_;
     const Arena& arena_;

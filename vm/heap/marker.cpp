@@ -6,8 +6,8 @@
 namespace codicil::vm {
 namespace {
 
-constexpr Work kWorkPerObject = 16;
-constexpr std::size_t kPrefetchDistance = 8;
+constexpr Work kWorkPerObject = 16, kWorkPerCard = 64;
+constexpr std::size_t kPrefetchDistance = 32;
 constexpr std::size_t kChunkBytes = 4096;
 
 bool holdsReferences(const Object* object) {
@@ -51,7 +51,7 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
     }
 }
 
-[[gnu::flatten]] inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
+[[gnu::flatten, gnu::always_inline]] inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
     Work work = kWorkPerObject;
     if (holdsReferences(object))
         forEachReference(
@@ -88,7 +88,7 @@ bool Marker::drain(Work& work) {
 Work Marker::markFromCard(std::size_t card) {
     const std::size_t offset = card * Heap::kCardSize;
     const Block* block = heap_.space_.usedBlock(offset / kBlockSize);
-    Work work = kWorkPerObject;
+    Work work = kWorkPerCard;
     if (!block) return work;
     const std::size_t begin = offset - block->head * kBlockSize;
     const std::size_t end = begin + Heap::kCardSize;
@@ -102,18 +102,27 @@ Work Marker::markFromCard(std::size_t card) {
     return work;
 }
 
-/// Goes once round the table, from where the last call stopped.
-bool Marker::markFromCards(Work& work) {
-    constexpr std::size_t kGroup = kBlockSize / Heap::kCardSize;
+Work Marker::markFromCardsOf(std::size_t blockIndex) {
+    constexpr std::size_t kCardsPerBlock = kBlockSize / Heap::kCardSize, kGroup = sizeof(std::uint64_t);
     std::byte* cards = heap_.cards_.data();
-    const std::size_t count = heap_.space_.blockCount() * kGroup;
-    for (std::size_t left = count; left > 0; left -= kGroup, nextCard_ += kGroup) {
-        if (work <= 0) return false;
-        if (nextCard_ == count) nextCard_ = 0;
-        std::uint64_t dirty = 0;
-        for (std::size_t i = 0; i < kGroup; i += sizeof(dirty)) dirty |= readAs<std::uint64_t>(cards + nextCard_ + i);
-        for (std::size_t card = nextCard_; dirty != 0 && card < nextCard_ + kGroup; ++card)
-            if (std::exchange(cards[card], std::byte{0}) != std::byte{0}) work -= markFromCard(card);
+    Work work = kWorkPerObject;
+    for (std::size_t group = blockIndex * kCardsPerBlock; group < (blockIndex + 1) * kCardsPerBlock; group += kGroup)
+        for (std::size_t card = group; readAs<std::uint64_t>(cards + group) != 0; ++card)
+            if (std::exchange(cards[card], std::byte{0}) != std::byte{0}) work += markFromCard(card);
+    return work;
+}
+
+/// Goes once round the heap, from where the last call stopped.
+bool Marker::markFromCards(Work& work) {
+    constexpr std::size_t kGroup = sizeof(std::uint64_t);
+    std::byte* dirty = heap_.dirtyBlocks_.data();
+    const std::size_t count = alignUp(heap_.space_.blockCount(), kGroup);
+    for (std::size_t left = count; left > 0; left -= kGroup, nextBlock_ += kGroup) {
+        if (nextBlock_ == count) nextBlock_ = 0;
+        for (std::size_t index = nextBlock_; readAs<std::uint64_t>(dirty + nextBlock_) != 0; ++index) {
+            if (work <= 0) return false;
+            if (std::exchange(dirty[index], std::byte{0}) != std::byte{0}) work -= markFromCardsOf(index);
+        }
     }
     return true;
 }

@@ -32,6 +32,7 @@ private:
     Work scan(Object* object, std::size_t from, std::size_t to);
     /// These return false if the work ran out.
     bool drain(Work& work);
+    Work markFromCardsOf(std::size_t blockIndex);
     bool markFromCards(Work& work);
     Work markFromCard(std::size_t card);
     void markRoots();
@@ -45,7 +46,7 @@ private:
     std::vector<Object*> pending_;
     std::vector<Remainder> remainders_;
     std::size_t markedPermanents_ = 0;
-    std::size_t nextCard_ = 0;
+    std::size_t nextBlock_ = 0;
 };
 
 } // namespace codicil::vm

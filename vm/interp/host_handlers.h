@@ -5,9 +5,9 @@
 
 namespace codicil::vm::interp {
 
-/// The handler for a CallHost of `binding`. That instruction moves its last pieces itself, up to kMaxFusedPieces of
-/// them; any before those are already in the callee's window.
-Handler hostHandlerFor(Domain& domain, Opcode opcode, const void* binding);
+/// The handler for a CallHost of `target`, a binding. That instruction moves its last pieces itself, up to
+/// kMaxFusedPieces of them; any before those are already in the callee's window.
+Handler hostHandlerFor(Domain& domain, Opcode opcode, const void* target);
 
 /// The opcode of an instruction whose handler is not one of the interpreter's own.
 Opcode hostOpcodeAt(const std::byte* ip);

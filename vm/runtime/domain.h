@@ -101,7 +101,7 @@ private:
 class Domain final : public HostContext, RootSource, AssemblySource {
 public:
     /// The references must outlive the domain; `hostFunctions` may grow meanwhile. Set `seams` before running code.
-    Domain(DomainOptions options, ClassLibrary& library, const Backend& backend,
+    Domain(DomainOptions settings, ClassLibrary& library, const Backend& backend,
            const binding::Registry& hostFunctions);
     ~Domain() override;
 

@@ -66,8 +66,8 @@ public:
     ir::Inst* coerce(const Value& value, ValueType type, bool isUnsigned = false);
     ir::Inst* convert(ir::Inst* value, Numeric to, bool isSourceUnsigned);
     ir::Inst* convertChecked(ir::Inst* value, Numeric to, bool isSourceUnsigned);
-    Value loadValue(Type* type, ir::Inst* address, I64 offset = 0, ir::Alias alias = nullptr);
-    void storeValue(Type* type, ir::Inst* address, I64 offset, const Value& value, ir::Alias alias = nullptr);
+    Value loadValue(Type* type, ir::Inst* address, I64 distance = 0, ir::Alias alias = nullptr);
+    void storeValue(Type* type, ir::Inst* address, I64 distance, const Value& value, ir::Alias alias = nullptr);
     /// Where a struct can be read, for the last time, before anything else is written.
     ir::Inst* consume(const Value& value, Type* type);
 

@@ -74,8 +74,8 @@ private:
     void importReturn();
     std::size_t variableIndex(const IlInstruction& instruction) const;
     ir::Inst* addressOf(std::size_t variable);
-    Value loadVariable(std::size_t variable);
-    void storeVariable(std::size_t variable, const Value& value);
+    Value loadVariable(std::size_t index);
+    void storeVariable(std::size_t index, const Value& value);
     void push(const Value& value) { stack_.push_back(value); }
     Value pop();
     ir::Inst* popWord() { return emitter_.coerce(pop(), ValueType::I64); }
@@ -131,7 +131,7 @@ private:
 
     // import_calls.cpp: calls, construction and inlining.
     void importCall(const IlInstruction& instruction);
-    void importIndirectCall(Token signature);
+    void importIndirectCall(Token token);
     void importNew(Method* constructor);
     void importNewDelegate(Type* type, std::span<const Value> arguments);
     void importFunctionPointer(const IlInstruction& instruction);

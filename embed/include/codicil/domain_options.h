@@ -16,7 +16,7 @@ struct DomainOptions {
     std::size_t heapBytes = std::size_t{64} << 20;
     /// Past it, a call ends with StackOverflow.
     std::size_t stackBytes = std::size_t{1} << 20;
-    /// For each call from the host. A step is about one script call or one turn of a loop.
+    /// For each call from the host. A step is a script call or a taken branch.
     std::optional<std::uint64_t> fuelPerCall = 1'000'000'000;
     std::optional<std::chrono::nanoseconds> timePerCall = std::chrono::seconds(10);
 
