@@ -3,6 +3,7 @@
 #include "cli/script_compiler.h"
 
 #include <fmt/core.h>
+#include <strings.h>
 
 namespace codicil::cli {
 namespace {
@@ -28,7 +29,7 @@ int withAssembly(const Settings& settings, const Use& use) {
     if (!runtime) return report(runtime.error());
 
     std::filesystem::path file = settings.file;
-    if (file.extension() == ".cs") {
+    if (strcasecmp(file.extension().c_str(), ".cs") == 0) {
         const CompileResult compiled = compileScript(file);
         fmt::print(stderr, "{}", compiled.messages);
         if (compiled.status == CompileResult::Status::NoCompiler) return kExitNoCompiler;

@@ -1,5 +1,6 @@
 #include "embed/root.h"
 #include "embed/script_call.h"
+#include "vm/corelib/managed.h"
 #include "vm/interp/interpreter.h"
 #include "vm/runtime/helpers.h"
 #include "vm/runtime/strings.h"
@@ -13,6 +14,15 @@ namespace codicil {
 namespace {
 
 using vm::FailureKind;
+
+template <class Run>
+void untilExit(const Run& run) {
+    try {
+        run();
+    } catch (const vm::Failure& failure) {
+        if (failure.kind != FailureKind::Exit) throw;
+    }
+}
 
 /// Splits "Game.Rules.Score", and "Game.Rules..ctor", before the method's name.
 std::pair<std::string_view, std::string_view> splitName(std::string_view name) {
@@ -106,16 +116,19 @@ Result<int> Assembly::runMain(std::span<const std::string> arguments) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
         domain.entryModule = static_cast<vm::Module*>(module_);
         vm::Method* main = entryPointOf(*domain.entryModule);
-        Object* array = newArray(domain, domain.types.arrayOf(domain.types.primitive(vm::ElementType::String)),
-                                 std::ssize(arguments));
-        for (std::size_t i = 0; i < arguments.size(); ++i)
-            domain.heap.store(&vm::elementsOf<Object*>(array)[i], stringFromUtf8(domain, arguments[i]));
-        try {
+        std::vector<std::string> line{std::string(domain.entryModule->metadata.file())};
+        line.insert(line.end(), arguments.begin(), arguments.end());
+        const auto newStrings = [&](std::span<const std::string> texts) {
+            return vm::corelib::newReferences(domain, domain.types.primitive(vm::ElementType::String), texts,
+                                              [&](const std::string& text) { return stringFromUtf8(domain, text); });
+        };
+        domain.heap.store(vm::corelib::staticOf(domain, "System.Environment", "s_commandLineArgs"), newStrings(line));
+        Object* array = newStrings(arguments);
+        untilExit([&] {
             const StackData result = invoke(domain, main, array);
             if (storageOf(main->signature->result) != vm::Storage::Void) domain.exitCode = result.primitive.int32;
-        } catch (const vm::Failure& failure) {
-            if (failure.kind != FailureKind::Exit) throw;
-        }
+        });
+        untilExit([&] { invoke(domain, requireMethod(domain.types.core("System.AppDomain"), "OnProcessExit")); });
         return domain.exitCode;
     });
 }

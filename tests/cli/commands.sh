@@ -47,6 +47,8 @@ expect 65 'codicil: cannot read absent.dll: No such file or directory' run absen
 expect 65 "${line}absent.cs$line" run absent.cs
 printf 'int x = 1;\nx = "text";\n' >wrong.cs
 expect 65 "${line}wrong.cs\(2,5\): error CS0029$line" run wrong.cs
+cp "$hello" 'Shout é.CS'
+expect 0 'Hello, world!' run 'Shout é.CS'
 printf 'not an assembly\n' >text.dll
 expect 65 "codicil: text.dll is not $line" run text.dll
 : >empty.dll

@@ -120,7 +120,15 @@ void addAssemblySeams(SeamTable& table) {
         .constant("int GetTokenInternal(System.Reflection.RuntimeAssembly)", Token(Table::Assembly, 1).value)
         .add("System.Reflection.RuntimeModule GetManifestModule(System.Reflection.RuntimeAssembly)",
              [](Object* assembly) { return fieldOf<Module*>(assembly, "m_assembly")->moduleObject; });
-    table.entryPoints()
+    table
+        .entryPoints()
+        // Every assembly is in the default context, which zero stands for.
+        .add("AssemblyNative_GetLoadContextForAssembly", [](const ModuleArgument&) { return U64{0}; })
+        .add("AssemblyNative_InitializeAssemblyLoadContext",
+             [](Domain& domain, void*, I32 isDefault, I32) {
+                 if (isDefault == 0) throwUnsupported(domain, "A further AssemblyLoadContext");
+                 return U64{0};
+             })
         .add("AssemblyNative_GetExecutingAssembly",
              [](Domain& domain, void*, Variable result) {
                  const Method* caller = callerOutsideCoreLibrary(domain);

@@ -8,6 +8,7 @@ struct NativeLayout {
     U32 size = 0;
     U32 alignment = 1;
     U32 wantedOffset = 0;
+    bool isBlittable = true; ///< Its bytes need no conversion.
 };
 
 NativeLayout nativeLayoutOf(Domain& domain, Type* type, const Field* wanted = nullptr) {
@@ -41,7 +42,10 @@ NativeLayout nativeLayoutOf(Domain& domain, Type* type, const Field* wanted = nu
         const U32 offset = layout == flag::kTypeExplicit ? field.offset - (type->isValueType() ? 0 : kObjectHeaderSize)
                                                          : alignUp(result.size, alignment);
         result = {std::max(result.size, offset + inner.size), std::max(result.alignment, alignment),
-                  &field == wanted ? offset : result.wantedOffset};
+                  &field == wanted ? offset : result.wantedOffset,
+                  result.isBlittable && inner.isBlittable && size == valueSizeOf(field.type) &&
+                      field.type->storage != Storage::Ref &&
+                      field.offset == offset + (type->isValueType() ? 0 : kObjectHeaderSize)};
     }
     result.size = std::max({alignUp(result.size, result.alignment), declaredSize, 1U});
     return result;
@@ -53,6 +57,16 @@ void addInteropSeams(SeamTable& table) {
     table.entryPoints()
         .add("MarshalNative_SizeOfHelper",
              [](Domain& domain, const TypeArgument& type, I32) { return nativeLayoutOf(domain, type).size; })
+        .add("MarshalNative_TryGetStructMarshalStub",
+             [](Domain& domain, void* handle, void*& stub, U64& size) {
+                 Type* type = typeFromHandle(handle);
+                 const NativeLayout layout = nativeLayoutOf(domain, type);
+                 if (!layout.isBlittable || layout.size != layOut(type)->dataSize)
+                     throwUnsupported(domain, fmt::format("Marshalling {}, which is not blittable,", nameOf(type)));
+                 stub = nullptr; // The library then copies the bytes.
+                 size = layout.size;
+                 return I32{1};
+             })
         .add("MarshalNative_OffsetOf", [](Domain& domain, Field* field) {
             return U64{nativeLayoutOf(domain, field->owner, field).wantedOffset};
         });

@@ -15,7 +15,7 @@ constexpr Work workFor(std::uint64_t allocatedBytes, bool isFull) {
     return static_cast<Work>(allocatedBytes / (isFull ? 1 : 2) + 1);
 }
 
-constexpr Work kWorkPerBlock = 128;
+constexpr Work kWorkPerBlock = 384;
 constexpr Work kUnlimited = INT64_MAX / 2;
 
 // A block with less free space than this is not worth searching.

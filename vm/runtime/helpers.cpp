@@ -62,6 +62,8 @@ void throwUnsupportedMethod(Domain& domain, Method* method) {
     if (isDelegate(method->owner)) throwNew(domain, "System.PlatformNotSupportedException"); // BeginInvoke, as on .NET.
     const Metadata& metadata = method->owner->module->metadata;
     std::string what = nameOf(method);
+    if (!method->owner->module->isFramework && metadata.number(column::kMethodRva, method->row) != 0)
+        what = "The unmanaged call in " + what;
     // The C# name of a generated P/Invoke says less than its entry point does.
     for (const std::uint32_t row : metadata.find(column::kImplMapMember, {Table::MethodDef, method->row}))
         what = fmt::format("The native function {}", metadata.string(column::kImplMapName, row));

@@ -97,7 +97,8 @@ public:
         return std::vector<Subclass<Base>>(found->begin(), found->end());
     }
 
-    /// Runs the entry point, and returns its exit code. Environment.Exit is no error here.
+    /// Runs the entry point and then the handlers of ProcessExit, and returns the exit code. Environment.Exit is no
+    /// error here.
     Result<int> runMain(std::span<const std::string> arguments = {}) const;
 
     /// The optimised threaded code of each method of that name. The type may be left out. No script code runs.
