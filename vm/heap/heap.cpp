@@ -211,7 +211,11 @@ Object* Heap::takeObjectToFinalize() {
     return nullptr;
 }
 
-void Heap::collect(bool full) { collector_->collect(full); }
+void Heap::collect(bool full) {
+    clearDeadNativeStack();
+    collector_->collect(full);
+}
+
 bool Heap::collectAhead() { return collector_->collectAhead(); }
 std::size_t Heap::objectBytes() const { return collector_->objectBytes() - (allocatedBytes_ - totalAllocatedBytes()); }
 std::uint64_t Heap::collectionCount() const { return collector_->collections; }

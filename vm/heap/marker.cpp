@@ -3,12 +3,20 @@
 #include <cassert>
 #include <utility>
 
+// Null unless AddressSanitizer is linked in.
+extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
+
 namespace codicil::vm {
 namespace {
 
 constexpr Work kWorkPerObject = 16, kWorkPerCard = 64;
 constexpr std::size_t kPrefetchDistance = 32;
 constexpr std::size_t kChunkBytes = 4096;
+
+/// AddressSanitizer puts gaps between variables, which hold whatever an earlier call left there.
+bool isSanitizerPadding(const void* word) {
+    return __asan_address_is_poisoned && __asan_address_is_poisoned(word) != 0;
+}
 
 bool holdsReferences(const Object* object) {
     return (object->type->table.flags & MethodTable::kContainsReferences) != 0;

@@ -14,9 +14,6 @@
 #include <system_error>
 #include <utility>
 
-// Null unless AddressSanitizer is linked in.
-extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void* address);
-
 namespace codicil::vm {
 namespace {
 
@@ -104,8 +101,9 @@ bool nativeStackIsLow() {
     asm volatile("" ::: "memory"); // A tail call would pop the registers that were just saved.
 }
 
-bool isSanitizerPadding(const void* word) {
-    return __asan_address_is_poisoned && __asan_address_is_poisoned(word) != 0;
+[[gnu::noinline, gnu::no_sanitize_address]] void clearDeadNativeStack() {
+    std::byte dead[kNativeStackReserve / 8];
+    explicit_bzero(dead, sizeof(dead));
 }
 
 std::int64_t monotonicNanoseconds() { return readClock(CLOCK_MONOTONIC); }

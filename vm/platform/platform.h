@@ -42,14 +42,14 @@ bool nativeStackIsLow();
 /// Calls `visit` with the part of the native stack below `top`, callee-saved registers included.
 void visitNativeStack(const void* top, void (*visit)(void* context, const void* begin, const void* end), void* context);
 
+/// Zeroes the stack just beyond the caller. The gaps in later frames would show the collector what earlier calls left.
+void clearDeadNativeStack();
+
 std::int64_t monotonicNanoseconds();
 std::int64_t unixTimeNanoseconds();
 void fillWithEntropy(std::span<std::byte> bytes);
 void sleepNanoseconds(std::int64_t duration);
 void writeStandardOutput(std::string_view text);
 void writeStandardError(std::string_view text);
-
-/// Whether AddressSanitizer put that word between two variables. It holds whatever an earlier call left there.
-bool isSanitizerPadding(const void* word);
 
 } // namespace codicil::vm
