@@ -17,9 +17,10 @@
 
 // Handlers jump to one another. Where the compiler cannot be relied on for that, and in the checked build, each returns
 // to the dispatch loop instead. Every poll returns there too, so a missed tail call cannot grow the stack for long.
+// __OPTIMIZE__ is no guide: GCC has been seen to define it in a build at -O0, which makes no tail calls.
 #if defined(__clang__) && !CODICIL_CHECKED
 #define CODICIL_TAIL_CALL [[clang::musttail]]
-#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__) && !CODICIL_CHECKED
+#elif defined(NDEBUG) && !defined(__NO_INLINE__) && !defined(__SANITIZE_ADDRESS__) && !CODICIL_CHECKED
 #define CODICIL_TAIL_CALL
 #endif
 
