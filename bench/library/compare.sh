@@ -15,9 +15,11 @@ printf '\nLibrary features, in nanoseconds an operation.\n\n'
 } | awk -v baselines=dotnet -f "$here/../tabulate.awk"
 
 printf '\nFrames that each allocate 1 MB, of which a tenth survives.\n\n'
+# bestOfThree COMMAND...: the run with the shortest worst frame, as other work on the machine can only lengthen it.
+bestOfThree() { for _ in 1 2 3; do "$@"; done | sort -n -k3 | sed -n 1p; }
 for megabytes in 50 500; do
-    echo "codicil --no-jit: $("${codicil[@]}" "$assemblies/frames.dll" "$megabytes")"
-    echo "luajit -joff:     $(luajit -joff "$here/frames.lua" "$megabytes")"
+    echo "codicil --no-jit: $(bestOfThree "${codicil[@]}" "$assemblies/frames.dll" "$megabytes")"
+    echo "luajit -joff:     $(bestOfThree luajit -joff "$here/frames.lua" "$megabytes")"
 done
 
 # startUp LABEL COMMAND...

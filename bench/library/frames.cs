@@ -1,4 +1,5 @@
 // The worst of 2,000 frames, each of which allocates 1 MB of small objects. A tenth of them replace old ones at random.
+// Sixty frames of warm-up, in which the code is translated, are reported apart.
 // Usage: frames [LIVE_MEGABYTES]
 using System;
 using System.Diagnostics;
@@ -22,8 +23,8 @@ static class Frames
         for (int i = 0; i < live.Length; i++) live[i] = new Node { Next = new Node() };
         var recent = new Node[64];
         long seed = 1, peak = 0;
-        double worst = 0, total = 0;
-        for (int frame = 0; frame < 2000; frame++)
+        double worst = 0, total = 0, worstWarming = 0;
+        for (int frame = -60; frame < 2000; frame++)
         {
             long start = Stopwatch.GetTimestamp();
             for (int i = 0; i < PerFrame / 2; i++)
@@ -33,8 +34,11 @@ static class Frames
                 else recent[i & 63] = node;
             }
             double elapsed = Stopwatch.GetElapsedTime(start).TotalMilliseconds;
-            (worst, total, peak) = (Math.Max(worst, elapsed), total + elapsed, Math.Max(peak, GC.GetTotalMemory(false)));
+            peak = Math.Max(peak, GC.GetGCMemoryInfo().TotalCommittedBytes);
+            if (frame < 0) worstWarming = Math.Max(worstWarming, elapsed);
+            else (worst, total) = (Math.Max(worst, elapsed), total + elapsed);
         }
-        Console.WriteLine($"worst frame {worst:F2} ms, mean {total / 2000:F2} ms, peak heap {peak >> 20} MB for {megabytes} MB live");
+        Console.WriteLine($"worst frame {worst:F2} ms, mean {total / 2000:F2} ms, worst in warm-up {worstWarming:F2} ms, " +
+                          $"peak heap {peak >> 20} MB for {megabytes} MB live");
     }
 }

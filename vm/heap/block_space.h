@@ -19,6 +19,7 @@ class CellBits {
 public:
     [[nodiscard]] bool test(std::uint32_t cell) const { return (words_[cell / 64] >> (cell % 64) & 1) != 0; }
     void set(std::uint32_t cell) { words_[cell / 64] |= std::uint64_t{1} << (cell % 64); }
+    void flip(std::uint32_t cell) { words_[cell / 64] ^= std::uint64_t{1} << (cell % 64); }
     void setFirst(std::uint32_t count) {
         for (std::uint32_t word = 0; word * 64 < count; ++word) words_[word] = below(word, count);
     }
@@ -42,7 +43,9 @@ struct Block {
     std::uint32_t head;       ///< The index of the block that describes this one.
     std::uint32_t cellCount;
     std::uint16_t sizeClass;
-    bool awaitsSweep;        ///< It is on a list of the collector's.
+    bool awaitsSweep; ///< It is on a list of the collector's.
+    bool cycle; ///< Unlike the heap's from the end of a full marking until its sweep. Its unmarked objects are then
+                ///< dead.
     std::uint32_t survivors; ///< At its last sweep.
     std::size_t cellSize;
     CellBits allocated;
@@ -59,10 +62,14 @@ struct Block {
 /// One bit for each object, by its offset in the heap. Testing it needs no look at the object or at its block.
 class MarkBits {
 public:
-    explicit MarkBits(std::size_t heapBytes)
-        : words_(Mapping::reserve(heapBytes / kBytesPerWord * sizeof(std::uint64_t))) {}
+    /// Two sets share one mapping, word by word, so that both bits of an object are in one cache line.
+    static Mapping reservePair(std::size_t heapBytes) {
+        return Mapping::reserve(2 * heapBytes / kBytesPerWord * sizeof(std::uint64_t));
+    }
+    MarkBits(const Mapping& pair, std::size_t index) : words_(reinterpret_cast<std::uint64_t*>(pair.data()) + index) {}
 
     [[nodiscard]] bool test(std::size_t offset) const { return (wordAt(offset) & bitOf(offset)) != 0; }
+    void prefetch(std::size_t offset) const { __builtin_prefetch(&wordAt(offset), 1); }
     /// Returns whether it was clear.
     bool set(std::size_t offset) {
         if (test(offset)) return false;
@@ -70,7 +77,7 @@ public:
         return true;
     }
     void clearBlock(std::size_t index) {
-        std::memset(&wordAt(index * kBlockSize), 0, kBlockSize / kBytesPerWord * sizeof(std::uint64_t));
+        for (std::size_t at = 0; at < kBlockSize; at += kBytesPerWord) wordAt(index * kBlockSize + at) = 0;
     }
 
     /// Visits the cells of `block` that are marked and start in the range, whose ends are offsets in the block.
@@ -85,14 +92,17 @@ public:
         }
     }
 
-    /// Adds the cells that have been marked since its last sweep to the block's survivors, and counts them.
-    std::uint32_t noteNewSurvivors(Block& block) const {
+    /// Brings the block's survivors into line with the marks, and returns how many had changed since its last sweep.
+    std::uint32_t updateSurvivors(Block& block) const {
         std::uint32_t count = 0;
         for (std::size_t at = 0; at < kBlockSize; at += kBytesPerWord) {
             const std::uint64_t marks = wordAt(block.head * kBlockSize + at);
-            for (std::uint64_t added = marks & ~std::exchange(block.sweptMarks[at / kBytesPerWord], marks); added != 0;
-                 added &= added - 1, ++count)
-                block.survived.set(block.cellAt(at + (std::countr_zero(added) + 1) * kMinCellSize - 1));
+            for (std::uint64_t changed = marks ^ std::exchange(block.sweptMarks[at / kBytesPerWord], marks);
+                 changed != 0; changed &= changed - 1, ++count) {
+                const int granule = std::countr_zero(changed);
+                block.survived.flip(block.cellAt(at + (granule + 1) * kMinCellSize - 1));
+                block.survivors += 2 * static_cast<std::uint32_t>(marks >> granule & 1) - 1;
+            }
         }
         return count;
     }
@@ -100,12 +110,10 @@ public:
 private:
     static constexpr std::size_t kBytesPerWord = 64 * kMinCellSize;
 
-    [[nodiscard]] std::uint64_t& wordAt(std::size_t offset) const {
-        return reinterpret_cast<std::uint64_t*>(words_.data())[offset / kBytesPerWord];
-    }
+    [[nodiscard]] std::uint64_t& wordAt(std::size_t offset) const { return words_[offset / kBytesPerWord * 2]; }
     static std::uint64_t bitOf(std::size_t offset) { return std::uint64_t{1} << (offset / kMinCellSize % 64); }
 
-    Mapping words_;
+    std::uint64_t* words_;
 };
 
 /// The heap's one address range, handed out in whole blocks.

@@ -11,8 +11,8 @@ public:
 
     /// Before an allocation: does the work that the allocation so far has made due.
     void keepPace();
-    /// Before a fresh block is taken: looks for room in a few that await their sweep.
-    void sweepAhead();
+    /// While `partlyFree` is empty, looks for room in a few of the blocks that await their sweep.
+    void sweepAhead(const std::vector<Block*>& partlyFree);
     void noteAllocationIn(Block& block);
 
     void collect(bool full);
@@ -26,28 +26,47 @@ public:
     std::uint64_t fullCollections = 0;
 
 private:
-    enum class Phase : std::uint8_t { Idle, Clearing, Marking, Sweeping };
+    enum class Phase : std::uint8_t { Idle, Marking, Sweeping };
 
     [[nodiscard]] std::size_t youngBytes() const { return heap_.allocatedBytes_ - allocatedAtLastMark_; }
     [[nodiscard]] unsigned urgency() const;
-    void start(bool full);
-    /// Goes on until `work` is spent or the collection ends.
-    void step(Work work);
-    void clearMarks(Work& work);
-    void finishMarking();
-    void sweep(Work& work);
+
+    void startYoung();
+    /// These go on until `work` is spent or the collection ends.
+    void stepYoung(Work work);
+    void stepFull(Work work);
+    bool traceOld(Work& work);
+    void finishYoungMarking();
+    void finishFullMarking();
+    void finishYoung();
+    void finishFull();
+    void makeAllYoung();
+    /// These sweep one block, if one is left, and return the work that took.
+    Work sweepNextYoung();
+    Work sweepNextOld();
+    Work sweep(Block& block);
 
     Heap& heap_;
-    Marker marker_;
+    Marker youngMarker_;
+    Marker oldMarker_;
     const std::size_t stepBytes_;
-    Phase phase_ = Phase::Idle;
-    bool isFull_ = false;
-    std::size_t nextToClear_ = 0;
-    std::vector<Block*> collected_; ///< What the next sweep must look at: blocks with new objects, or all.
+    std::uint64_t nextStep_ = 0; ///< In allocated bytes.
+
+    Phase young_ = Phase::Idle;
+    std::size_t nurseryBytes_;      ///< How much is allocated before the next young collection.
+    std::vector<Block*> collected_; ///< The blocks with new objects.
     std::vector<Block*> unswept_;
     std::uint64_t allocatedAtStart_ = 0;
     std::uint64_t allocatedAtLastMark_ = 0;
-    std::uint64_t nextStep_ = 0; ///< In allocated bytes.
+    std::size_t examinedBytes_ = 0; ///< Of the young collection that is under way, as is the next.
+    std::size_t promotedBytes_ = 0;
+
+    double survivalRate_ = 0;
+
+    Phase full_ = Phase::Idle;
+    std::size_t nextToSweep_ = 0;
+    Work fullWork_ = 0;
+    double workPerOldByte_ = 0; ///< In the last full collection.
     std::size_t oldBytes_ = 0;
     std::size_t nextFullCollection_;
 };

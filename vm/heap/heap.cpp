@@ -30,7 +30,8 @@ const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = 
 
 Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
     : space_(options.limitBytes), cards_(Mapping::reserve(space_.capacity() / kCardSize)),
-      dirtyBlocks_(Mapping::reserve(space_.capacity() / kBlockSize + sizeof(std::uint64_t))), marks_(space_.capacity()),
+      dirtyBlocks_(Mapping::reserve(space_.capacity() / kBlockSize + sizeof(std::uint64_t))),
+      markSpace_(MarkBits::reservePair(space_.capacity())), marks_(markSpace_, 0), reached_(markSpace_, 1),
       options_(options), arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
     for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];
 }
@@ -82,7 +83,7 @@ bool Heap::refill(SizeClass& sizeClass) {
     const std::size_t maxCells = collector_->stepBytes() / sizeClass.run.cellSize + 1;
     while (!sizeClass.current || !refillAmongSurvivors(sizeClass, maxCells)) {
         sizeClass.nextWord = 0;
-        if (sizeClass.partlyFree.empty()) collector_->sweepAhead();
+        collector_->sweepAhead(sizeClass.partlyFree);
         if (sizeClass.partlyFree.empty()) return refillFromFreshBlock(sizeClass, maxCells);
         sizeClass.current = sizeClass.partlyFree.back();
         sizeClass.partlyFree.pop_back();
@@ -189,7 +190,7 @@ Object* Heap::objectAt(const void* address) const {
     const std::uint32_t cell = block->cellAt(offset % kBlockSize);
     if (cell >= block->cellCount || !block->allocated.test(cell)) return nullptr;
     auto* object = reinterpret_cast<Object*>(space_.startOf(*block) + cell * block->cellSize);
-    return object->type ? object : nullptr;
+    return object->type && (block->cycle == cycle_ || isMarked(object)) ? object : nullptr;
 }
 
 void Heap::registerFinalizer(Object* object) {

@@ -5,8 +5,8 @@
 // keeps it alive.
 //
 // Marks are sticky: an object that has survived a collection stays marked, and so counts as old. A young collection
-// traces from the roots and from the old objects on dirty cards; a full one clears the marks first. Both run in short
-// steps, paced by allocation, and the same cards tell them what has changed in between. So every store of a reference
+// traces from the roots and from the old objects on dirty cards. A full one traces the old objects into a second set
+// of marks, while young ones go on and show it what has changed. Both run in short steps. So every store of a reference
 // into the heap must be followed by recordStore(), unless nothing has been allocated since the object was.
 #pragma once
 
@@ -32,7 +32,7 @@ protected:
 
 struct HeapOptions {
     std::size_t limitBytes = std::size_t{64} << 20;
-    /// How much is allocated between young collections. Tests lower it to collect very often.
+    /// The most that is allocated between young collections. Tests lower it to collect very often.
     std::size_t youngBytes = std::size_t{4} << 20;
 };
 
@@ -188,7 +188,10 @@ private:
     BlockSpace space_;
     Mapping cards_;
     Mapping dirtyBlocks_; ///< A byte for each block that has a dirty card, so that a large heap is searched quickly.
-    MarkBits marks_;      ///< They stay set between collections, which is what makes an object old.
+    Mapping markSpace_;
+    MarkBits marks_;     ///< They stay set between collections, which is what makes an object old.
+    MarkBits reached_;   ///< The old objects that a full collection has found. At its end, they become the marks.
+    bool cycle_ = false; ///< It flips then.
     std::array<SizeClass, kSizeClassCount> classes_;
     HeapOptions options_;
     const Arena& arena_;

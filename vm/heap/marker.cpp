@@ -24,7 +24,8 @@ bool holdsReferences(const Object* object) {
 
 /// Visits the references in `object`. In an array, only the elements that overlap the byte range [from, to) count.
 template <class Visit>
-void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, std::size_t to = SIZE_MAX) {
+[[gnu::always_inline]] inline void forEachReference(Object* object, const Visit& visit, std::size_t from = 0,
+                                                    std::size_t to = SIZE_MAX) {
     const Type& type = *object->type;
     const auto visitValue = [&](const std::byte* value, const Type& shape) {
         for (const std::uint32_t offset : shape.referenceOffsets) visit(readAs<Object*>(value + offset));
@@ -45,11 +46,21 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
 
 [[gnu::always_inline]] inline void Marker::mark(Object* object) {
     assert(!object || heap_.objectAt(object) == object);
-    if (object && heap_.marks_.set(heap_.offsetOf(object))) pending_.push_back(object);
+    if (!object) return;
+    const std::size_t offset = heap_.offsetOf(object);
+    if (generation_ == Generation::Old) {
+        // A young object may be freed at any time. If it is alive, a dirty card leads the other marker to it.
+        if (heap_.marks_.test(offset) && heap_.reached_.set(offset)) pending_.push_back(object);
+        return;
+    }
+    const bool isYoung = heap_.marks_.set(offset);
+    if (isYoung) pending_.push_back(object);
+    if (old_ && heap_.reached_.set(offset) && !isYoung) old_->pending_.push_back(object);
 }
 
 [[gnu::no_sanitize_address]] void Marker::markConservatively(const void* begin, const void* end) {
     using Word [[gnu::may_alias]] = std::byte*;
+    rootWork_ += static_cast<const std::byte*>(end) - static_cast<const std::byte*>(begin);
     for (const auto* word = static_cast<const Word*>(begin); word + 1 <= end; ++word) {
         std::byte* address = *word;
         if (heap_.offsetOf(address) > heap_.space_.capacity() || isSanitizerPadding(word)) continue;
@@ -59,12 +70,27 @@ void forEachReference(Object* object, const Visit& visit, std::size_t from = 0, 
     }
 }
 
-[[gnu::flatten, gnu::always_inline]] inline Work Marker::scan(Object* object, std::size_t from, std::size_t to) {
+[[gnu::flatten, gnu::always_inline]] inline Work Marker::scan(Object* object) {
     Work work = kWorkPerObject;
-    if (holdsReferences(object))
-        forEachReference(
-            object, [&](Object* child) { mark(child), work += sizeof(void*); }, from, to);
+    if (holdsReferences(object)) forEachReference(object, [&](Object* child) { mark(child), work += sizeof(void*); });
     return work;
+}
+
+[[gnu::flatten]] Work Marker::scanPart(Object* object, std::size_t from, std::size_t to) {
+    Work work = kWorkPerObject;
+    const auto note = [&](Object* child) {
+        work += sizeof(void*);
+        if (!child) return;
+        marks_.prefetch(heap_.offsetOf(child));
+        candidates_[candidateCount_++] = child;
+        if (candidateCount_ == candidates_.size()) markCandidates();
+    };
+    if (holdsReferences(object)) forEachReference(object, note, from, to);
+    return work;
+}
+
+[[gnu::noinline]] void Marker::markCandidates() {
+    for (Object* object : std::span(candidates_).first(std::exchange(candidateCount_, 0))) mark(object);
 }
 
 bool Marker::drain(Work& work) {
@@ -77,7 +103,7 @@ bool Marker::drain(Work& work) {
             --waiting;
             if (object->type->isArray() && holdsReferences(object) && sizeOf(object) > kChunkBytes)
                 remainders_.push_back({object, 0});
-            else work -= scan(object, 0, SIZE_MAX);
+            else work -= scan(object);
         }
         if (work <= 0) continue;
         if (!pending_.empty()) {
@@ -87,7 +113,8 @@ bool Marker::drain(Work& work) {
         } else if (!remainders_.empty()) {
             const auto [array, offset] = remainders_.back();
             if ((remainders_.back().offset += kChunkBytes) >= sizeOf(array)) remainders_.pop_back();
-            work -= scan(array, offset, offset + kChunkBytes);
+            work -= scanPart(array, offset, offset + kChunkBytes);
+            markCandidates();
         }
     }
     return pending_.empty() && remainders_.empty();
@@ -104,8 +131,8 @@ Work Marker::markFromCard(std::size_t card) {
     heap_.marks_.forEachCell(*block, first, block->isLarge() ? 1 : end, [&](std::uint32_t cell) {
         const std::size_t start = cell * block->cellSize;
         if (start < end)
-            work += scan(reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start),
-                         begin - std::min(begin, start), end - start);
+            work += scanPart(reinterpret_cast<Object*>(heap_.space_.startOf(*block) + start),
+                             begin - std::min(begin, start), end - start);
     });
     return work;
 }
@@ -151,7 +178,7 @@ void Marker::markDependents() {
     drain(unlimited);
     // A dependent can make the target of another handle reachable. Reversing keeps a chain in either order linear.
     const auto markIfReached = [&](const Handle* handle) {
-        if (!heap_.isMarked(handle->target)) return false;
+        if (!isMarked(handle->target)) return false;
         mark(handle->dependent);
         return drain(unlimited);
     };
@@ -160,18 +187,18 @@ void Marker::markDependents() {
 
 void Marker::clearHandles(Handle::Kind lastKind) {
     for (Handle& handle : heap_.handles_)
-        if (handle.kind <= lastKind && handle.target && !heap_.isMarked(handle.target))
+        if (handle.kind <= lastKind && handle.target && !isMarked(handle.target))
             handle.target = handle.dependent = nullptr;
 }
 
 void Marker::queueFinalizers() {
     const std::size_t before = heap_.unreachable_.size();
     const auto consider = [&](Object* object) {
-        if (heap_.isMarked(object) || !heap_.finalizable_.contains(object)) return;
+        if (isMarked(object) || !heap_.finalizable_.contains(object)) return;
         mark(object);
         heap_.unreachable_.push_back(object);
     };
-    if (isFull_) std::ranges::for_each(heap_.finalizable_, consider);
+    if (std::exchange(seesAllObjects_, false)) std::ranges::for_each(heap_.finalizable_, consider);
     else std::ranges::for_each(heap_.youngFinalizable_, consider);
     heap_.youngFinalizable_.clear();
     if (heap_.unreachable_.size() != before) markDependents();
@@ -181,37 +208,53 @@ void Marker::checkNothingWasMissed() const {
     for (std::size_t index = 0; index < heap_.space_.blockCount(); ++index) {
         const Block* block = heap_.space_.usedBlock(index);
         if (!block || block->head != index) continue;
-        heap_.marks_.forEachCell(*block, 0, kBlockSize, [&](std::uint32_t cell) {
+        marks_.forEachCell(*block, 0, kBlockSize, [&](std::uint32_t cell) {
             auto* object = reinterpret_cast<Object*>(heap_.space_.startOf(*block) + cell * block->cellSize);
             if (!holdsReferences(object)) return;
             forEachReference(object, [&]([[maybe_unused]] const Object* child) {
-                assert((!child || heap_.isMarked(child)) && "a reference was stored without the write barrier");
+                assert((!child || isMarked(child)) && "a reference was stored without the write barrier");
             });
         });
     }
 }
 
-void Marker::start(bool full) {
-    isFull_ = full;
-
-    if (!full) return;
+void Marker::restart() {
+    seesAllObjects_ = true;
     markedPermanents_ = 0;
     pending_.clear();
     remainders_.clear();
 }
 
-bool Marker::advance(Work& work) {
-    if (!drain(work)) return false;
-    if (!markFromCards(work)) return false;
-    markRoots();
-    if (!drain(work)) return false;
+void Marker::feed(Marker* old) {
+    old_ = old;
+    if (old) markedPermanents_ = 0;
+}
 
+bool Marker::advance(Work& work) {
+    const auto trace = [&] {
+        const Work granted = work;
+        const bool isDone = drain(work);
+        if (isTracingRoots_) rootWork_ += granted - work;
+        isTracingRoots_ &= !isDone;
+        return isDone;
+    };
+    if (!trace()) return false;
+    const bool hasSeenAllCards = markFromCards(work);
+    markCandidates();
+    if (!hasSeenAllCards || !trace()) return false;
+    markRoots();
+    isTracingRoots_ = true;
+    return trace();
+}
+
+void Marker::finish() {
     markDependents();
     clearHandles(Handle::Kind::Weak);
     queueFinalizers();
     clearHandles(Handle::Kind::Dependent);
     if (CODICIL_CHECKED) checkNothingWasMissed();
-    return true;
+    rootWork_ +=
+        static_cast<Work>(heap_.handles_.size() * sizeof(Handle) + (CODICIL_CHECKED ? heap_.space_.usedBytes() : 0));
 }
 
 } // namespace codicil::vm

@@ -7,15 +7,28 @@ namespace codicil::vm {
 /// The collector's effort, in about the bytes that it reads.
 using Work = std::int64_t;
 
-/// The tracing half of a collection.
+/// The tracing half of a collection. The marker of young objects reads the roots and the cards. The marker of old ones
+/// reads neither: while it is at work, the other hands it each old object that it comes across.
 class Marker {
 public:
-    explicit Marker(Heap& heap) : heap_(heap) {}
+    enum class Generation : std::uint8_t { Young, Old };
 
-    void start(bool full);
-    /// Returns true once one call has got through the dirty cards, the roots and all that they lead to. It has then
-    /// also cleared the weak handles to the rest, and queued what must be finalized.
+    Marker(Heap& heap, Generation generation)
+        : heap_(heap), marks_(generation == Generation::Old ? heap.reached_ : heap.marks_), generation_(generation) {}
+
+    /// Drops what is pending. The next marking then looks at every root, and at every object with a finalizer.
+    void restart();
+    /// From now on, hands old objects to `old`, which may be null.
+    void feed(Marker* old);
+
+    /// Traces from what is pending. Returns false if the work ran out.
+    bool drain(Work& work);
+    /// For young objects. Returns true once one call has got through the dirty cards, the roots and all they lead to.
     bool advance(Work& work);
+    /// When nothing is pending: clears the weak handles to what is unmarked, and queues what must be finalized.
+    void finish();
+    /// The work since the last call that went into the roots, and into what only they lead to.
+    Work takeRootWork() { return std::exchange(rootWork_, 0); }
 
     /// Treats every aligned word of the range as a possible pointer.
     void markConservatively(const void* begin, const void* end);
@@ -29,9 +42,11 @@ private:
 
     /// `object` is null or the start of a live object.
     void mark(Object* object);
-    Work scan(Object* object, std::size_t from, std::size_t to);
-    /// These return false if the work ran out.
-    bool drain(Work& work);
+    [[nodiscard]] bool isMarked(const Object* object) const { return marks_.test(heap_.offsetOf(object)); }
+    Work scan(Object* object);
+    /// Leaves candidates behind.
+    Work scanPart(Object* object, std::size_t from, std::size_t to);
+    void markCandidates();
     Work markFromCardsOf(std::size_t blockIndex);
     bool markFromCards(Work& work);
     Work markFromCard(std::size_t card);
@@ -42,11 +57,19 @@ private:
     void checkNothingWasMissed() const;
 
     Heap& heap_;
-    bool isFull_ = false;
+    MarkBits& marks_;
+    const Generation generation_;
+    Marker* old_ = nullptr;
+    bool seesAllObjects_ = false;
     std::vector<Object*> pending_;
     std::vector<Remainder> remainders_;
     std::size_t markedPermanents_ = 0;
     std::size_t nextBlock_ = 0;
+    bool isTracingRoots_ = false;
+    Work rootWork_ = 0;
+    /// References whose marks are being fetched from memory. Those of an old array's elements lie all over the heap.
+    std::array<Object*, 64> candidates_{};
+    std::size_t candidateCount_ = 0;
 };
 
 } // namespace codicil::vm
