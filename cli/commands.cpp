@@ -3,6 +3,8 @@
 #include "cli/script_compiler.h"
 
 #include <fmt/core.h>
+#include <fstream>
+#include <sstream>
 #include <strings.h>
 
 namespace codicil::cli {
@@ -18,6 +20,7 @@ int report(const Error& error) {
     case ErrorKind::StackOverflow: return kExitExhausted;
     case ErrorKind::Exception:
     case ErrorKind::Fatal: return kExitException;
+    case ErrorKind::Misuse: return kExitUsage;
     default: return kExitBadAssembly;
     }
 }
@@ -37,7 +40,10 @@ int withAssembly(const Settings& settings, const Use& use) {
         file = compiled.assembly;
     }
 
-    Result<Domain> domain = Domain::create(*runtime, settings.domain);
+    DomainOptions options = settings.domain;
+    if (!settings.policyFile.empty())
+        options.policy = (std::ostringstream() << std::ifstream(settings.policyFile).rdbuf()).str();
+    Result<Domain> domain = Domain::create(*runtime, std::move(options));
     if (!domain) return report(domain.error());
     const Result<Assembly> assembly = domain->loadFile(file);
     return assembly ? use(*assembly) : report(assembly.error());
@@ -50,6 +56,22 @@ int run(const Settings& settings, std::span<const std::string> arguments) {
         const Result<int> code = assembly.runMain(arguments);
         return code ? *code : report(code.error());
     });
+}
+
+int check(const Settings& settings) {
+    return withAssembly(settings, [&](const Assembly& assembly) {
+        const Result<std::vector<Refusal>> refusals = assembly.check();
+        if (!refusals) return report(refusals.error());
+        for (const auto& [subject, ilOffset, kind, reason] : *refusals)
+            fmt::print(stderr, "{}{}: {}\n", subject, ilOffset ? fmt::format(" at IL_{:04x}", *ilOffset) : "", reason);
+        fmt::print("{}: {} refusal{}\n", settings.file.string(), refusals->size(), refusals->size() == 1 ? "" : "s");
+        return refusals->empty() ? 0 : kExitBadAssembly;
+    });
+}
+
+int printPolicy() {
+    fmt::print("{}", defaultPolicy());
+    return 0;
 }
 
 int disassemble(const Settings& settings, std::string_view method) {

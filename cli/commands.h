@@ -12,10 +12,13 @@ inline constexpr int kExitUsage = 64, kExitBadAssembly = 65, kExitNoCompiler = 6
 struct Settings {
     RuntimeOptions runtime;
     DomainOptions domain;
-    std::filesystem::path file; ///< An assembly, or a .cs file.
+    std::filesystem::path file;
+    std::filesystem::path policyFile; ///< An assembly, or a .cs file.
 };
 
 int run(const Settings& settings, std::span<const std::string> arguments);
+int check(const Settings& settings);
+int printPolicy();
 int disassemble(const Settings& settings, std::string_view method);
 
 } // namespace codicil::cli

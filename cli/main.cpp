@@ -19,6 +19,11 @@ std::size_t readStandardInput(std::span<char> buffer) {
 void addFileOptions(CLI::App& command, cli::Settings& settings) {
     command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")
         ->type_name("FOLDER");
+    command.add_flag("--trusted", settings.domain.trustAllAssemblies,
+                     "Verify nothing, and allow pointers and the whole class library");
+    command.add_option("--policy", settings.policyFile, "Rules that widen or narrow what `codicil policy` prints")
+        ->type_name("FILE")
+        ->check(CLI::ExistingFile.description(""));
     command.add_option("FILE", settings.file, "An assembly, or a .cs file to compile first")->required()->type_name("");
 }
 
@@ -26,8 +31,6 @@ void addRunOptions(CLI::App& run, cli::Settings& settings) {
     DomainOptions& domain = settings.domain;
     run.add_flag_callback(
         "--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
-    run.add_flag("--trusted")
-        ->description("Let the script use pointers and the whole class library, as any can for now");
     run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and taken branches")
         ->type_name("N")
         ->check(CLI::Range(0LL, LLONG_MAX).description(""));
@@ -71,7 +74,7 @@ int main(int count, char** arguments) {
 
     CLI::App app("Runs C# on Codicil.", "codicil");
     app.require_subcommand(1);
-    app.footer("Exit codes: the script's own; 65 for a file that cannot be read, compiled or run; 70 for an unhandled\n"
+    app.footer("Exit codes: the script's own; 65 for a file that is malformed or refused; 70 for an unhandled\n"
                "exception; 75 for exhausted fuel, time, heap or stack.");
 
     std::vector<std::string> scriptArguments;
@@ -80,6 +83,11 @@ int main(int count, char** arguments) {
     addFileOptions(run, settings);
     run.add_option("ARGS", scriptArguments, "Passed to the program")->type_name("");
     run.positionals_at_end();
+
+    CLI::App& check = *app.add_subcommand("check", "Verify every method without running it, and list what is refused");
+    addFileOptions(check, settings);
+
+    const CLI::App& policy = *app.add_subcommand("policy", "Print what sandboxed code may use of the class library");
 
     std::string method;
     CLI::App& disasm = *app.add_subcommand("disasm", "Print the optimised threaded code of a method");
@@ -91,5 +99,7 @@ int main(int count, char** arguments) {
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : cli::kExitUsage;
     }
+    if (policy.parsed()) return cli::printPolicy();
+    if (check.parsed()) return cli::check(settings);
     return run.parsed() ? cli::run(settings, scriptArguments) : cli::disassemble(settings, method);
 }

@@ -9,6 +9,7 @@
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
+#include "vm/verify/verify.h"
 
 namespace codicil {
 namespace {
@@ -16,11 +17,12 @@ namespace {
 using vm::FailureKind;
 
 template <class Run>
-void untilExit(const Run& run) {
+void untilExit(vm::Domain& domain, const Run& run) {
     try {
         run();
     } catch (const vm::Failure& failure) {
-        if (failure.kind != FailureKind::Exit) throw;
+        if (failure.kind != FailureKind::Exit || domain.isPoisoned) throw;
+        domain.abort.reset();
     }
 }
 
@@ -124,12 +126,22 @@ Result<int> Assembly::runMain(std::span<const std::string> arguments) const {
         };
         domain.heap.store(vm::corelib::staticOf(domain, "System.Environment", "s_commandLineArgs"), newStrings(line));
         Object* array = newStrings(arguments);
-        untilExit([&] {
+        untilExit(domain, [&] {
             const StackData result = invoke(domain, main, array);
             if (storageOf(main->signature->result) != vm::Storage::Void) domain.exitCode = result.primitive.int32;
         });
-        untilExit([&] { invoke(domain, requireMethod(domain.types.core("System.AppDomain"), "OnProcessExit")); });
+        untilExit(domain,
+                  [&] { invoke(domain, requireMethod(domain.types.core("System.AppDomain"), "OnProcessExit")); });
         return domain.exitCode;
+    });
+}
+
+Result<std::vector<Refusal>> Assembly::check() const {
+    return embed::enter(*domain_, [&](vm::Domain&) {
+        std::vector<Refusal> refusals;
+        for (auto& [subject, ilOffset, kind, reason, isLocal] : findRefusals(*static_cast<vm::Module*>(module_)))
+            refusals.push_back({std::move(subject), ilOffset, static_cast<ErrorKind>(kind), std::move(reason)});
+        return refusals;
     });
 }
 

@@ -5,6 +5,7 @@
 #include "embed/root.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/helpers.h"
+#include "vm/runtime/host_calls.h"
 #include "vm/runtime/strings.h"
 #include "vm/types/casts.h"
 #include "vm/types/layout.h"
@@ -141,7 +142,7 @@ bool Bridge::writeCallback(const TypeInfo& type, const binding::CallbackTarget& 
     return writeObject(*invoker, target.host.get(), target.host, {&standIn}) && guard([&] {
                Object* delegate = domain.heap.allocate(complete(types.of(type)));
                vm::Method* invoke = findMethod(standIn->type, "Invoke");
-               if (!invoke || !domain.hostFunctions.find(canonicalSignature(invoke)))
+               if (!invoke || !findHostFunction(domain, invoke).exists())
                    vm::fail(vm::FailureKind::Missing, "{} has no Invoke of the host's", invoker->name);
                constructDelegate(domain, delegate, standIn, invoke);
                return store(to, delegate);

@@ -6,6 +6,16 @@
 
 namespace codicil {
 
+namespace {
+
+vm::Origin originOf(const vm::Domain& domain, Trust trust) {
+    return trust == Trust::Full || domain.options.trustsAll ? vm::Origin::Trusted : vm::Origin::Untrusted;
+}
+
+} // namespace
+
+std::string_view defaultPolicy() { return vm::Policy::standardText(); }
+
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
     auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
@@ -33,17 +43,17 @@ Domain::~Domain() {
     if (state_) state_->close();
 }
 
-Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view name) {
+Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view name, Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(vm::loadImage(image, std::string(name)), false);
+        vm::Module& module = domain.types.add(vm::loadImage(image, std::string(name)), originOf(domain, trust));
         checkAgainstBindings(*state_->bridge, module);
         return Assembly(state_, &module);
     });
 }
 
-Result<Assembly> Domain::loadFile(const std::filesystem::path& path) {
+Result<Assembly> Domain::loadFile(const std::filesystem::path& path, Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(embed::readImage(path), false);
+        vm::Module& module = domain.types.add(embed::readImage(path), originOf(domain, trust));
         state_->folders.push_back(absolute(path).parent_path());
         checkAgainstBindings(*state_->bridge, module);
         return Assembly(state_, &module);
@@ -64,6 +74,10 @@ Result<ScriptObject> Domain::objectFor(const binding::TypeInfo& type, const void
         return embed::Internals::wrap(bridge, standIn);
     });
 }
+
+void Domain::interrupt() const { state_->domain->budget.interrupt(); }
+
+bool Domain::isPoisoned() const { return state_->domain->isPoisoned; }
 
 int Domain::exitCode() const { return state_->domain->exitCode; }
 

@@ -17,6 +17,9 @@ vm::DomainOptions toVmOptions(DomainOptions options, const DomainState& state) {
     result.stackBytes = options.stackBytes;
     result.budget.fuel = options.fuelPerCall;
     if (options.timePerCall) result.budget.nanoseconds = options.timePerCall->count();
+    result.budget.grace = options.graceFuel;
+    result.policy = std::move(options.policy);
+    result.trustsAll = options.trustAllAssemblies;
     result.hotCalls = options.tuning.hotCalls;
     result.hotTurns = options.tuning.hotTurns;
     result.writeOutput = options.writeOutput ? std::move(options.writeOutput) : vm::writeStandardOutput;

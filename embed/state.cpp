@@ -2,6 +2,7 @@
 
 #include "embed/bridge.h"
 #include "embed/root.h"
+#include "vm/corelib/core_library.h"
 #include "vm/runtime/exceptions.h"
 #include "vm/runtime/helpers.h"
 #include "vm/runtime/stack_trace.h"
@@ -13,8 +14,12 @@
 namespace codicil::embed {
 namespace {
 
-static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureKind::Exit),
+static_assert(static_cast<int>(ErrorKind::Misuse) == static_cast<int>(vm::FailureKind::Misuse),
               "the two lists begin alike");
+
+Error errorFrom(const vm::Failure& failure) {
+    return {static_cast<ErrorKind>(failure.kind), failure.message, failure.trace};
+}
 
 // Not inlined, so that all of its variables lie below the caller's mark of the native stack.
 [[gnu::noinline]] std::optional<Error> run(vm::Domain& domain, void (*body)(vm::Domain&, const void*),
@@ -23,22 +28,34 @@ static_assert(static_cast<int>(ErrorKind::Exit) == static_cast<int>(vm::FailureK
         Object* exception = nullptr;
         try {
             body(domain, context);
-            return std::nullopt;
         } catch (const vm::Thrown& thrown) {
             exception = thrown.exception;
         }
-        return errorFrom(domain, exception);
+        // Trusted code may have come to an end within its grace.
+        if (domain.abort) throw vm::Failure(*domain.abort);
+        return exception ? std::optional(embed::errorFrom(domain, exception)) : std::nullopt;
     } catch (const vm::Failure& failure) {
+        Error error = errorFrom(domain.abort.value_or(failure));
         // The script that called the host must end too, even if the host ignores the error.
-        if (isNested && !failure.isPermanent()) domain.raiseFailure(failure);
-        return currentError();
+        if (isNested && !domain.abort.value_or(failure).isPermanent()) domain.raiseFailure(failure);
+        else domain.abort.reset();
+        if (domain.isPoisoned) error.message += "; the domain is now poisoned, as that was inside trusted code";
+        return error;
+    } catch (const std::bad_alloc&) {
+        throw;
     } catch (...) {
         return currentError();
     }
 }
 
-Error errorFrom(const vm::Failure& failure) {
-    return {static_cast<ErrorKind>(failure.kind), failure.message, failure.trace};
+/// The VM keeps its own limits by checks that leave it in order. The system's can strike halfway through anything.
+std::optional<Error> runOrPoison(vm::Domain& domain, void (*body)(vm::Domain&, const void*), const void* context,
+                                 bool isNested) try {
+    return run(domain, body, context, isNested);
+} catch (const std::bad_alloc&) {
+    domain.isPoisoned = true;
+    if (isNested) domain.raiseFailure({vm::FailureKind::OutOfMemory, "out of memory"});
+    return currentError();
 }
 
 /// What the calling host function has raised waits until that function returns.
@@ -46,7 +63,7 @@ std::optional<Error> reenter(vm::Domain& domain, void (*body)(vm::Domain&, const
     if (domain.pendingFailure) return errorFrom(*domain.pendingFailure);
     std::shared_ptr<const Error> raised = std::exchange(domain.pendingError, nullptr);
     domain.hasRaised = false;
-    std::optional<Error> error = run(domain, body, context, true);
+    std::optional<Error> error = runOrPoison(domain, body, context, true);
     domain.pendingError = std::move(raised);
     domain.hasRaised = domain.pendingError || domain.pendingFailure;
     return error;
@@ -76,7 +93,7 @@ Error currentError() {
     } catch (const vm::Thrown&) {
         return {ErrorKind::Fatal, "the class library threw an exception that could not be read"};
     } catch (const std::bad_alloc&) {
-        return {ErrorKind::OutOfMemory, "out of memory: the system refused an allocation"};
+        return {ErrorKind::OutOfMemory, "out of memory"};
     } catch (const std::exception& error) {
         return {ErrorKind::Fatal, error.what()};
     } catch (...) {
@@ -103,6 +120,9 @@ Error errorFrom(vm::Domain& domain, Object* exception) {
 
 std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const void*), const void* context) {
     if (state.isClosed) return Error{ErrorKind::Misuse, "the domain has been destroyed"};
+    if (state.domain->isPoisoned)
+        return Error{ErrorKind::Poisoned,
+                     "the domain is poisoned: an earlier call had to be ended inside trusted code"};
     // The call may destroy every handle to the domain.
     const std::shared_ptr<DomainState> keepAlive = state.shared_from_this();
     vm::Domain& domain = *state.domain;
@@ -111,9 +131,10 @@ std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const v
         error = reenter(domain, body, context);
     } else {
         domain.nativeStackTop = __builtin_frame_address(0);
-        domain.countdown = domain.budget.start(domain.options.budget);
+        domain.beginCall();
         Root::freeDropped(state);
-        error = run(domain, body, context, false);
+        error = runOrPoison(domain, body, context, false);
+        if (error && error->kind != ErrorKind::Exception && domain.seams) vm::corelib::libraryOf(domain).pump.exitAll();
         state.bridge->standIns.sweep();
         domain.nativeStackTop = nullptr;
         domain.pendingFailure.reset();

@@ -87,7 +87,7 @@ ProgramProfile profileOf(ClassLibrary& library, std::string_view command) {
     const auto domain = std::make_unique<Domain>(options, library, backend, noFunctions);
     domain->nativeStackTop = __builtin_frame_address(0);
     corelib::CoreLibrary::install(*domain);
-    Module& module = *(domain->entryModule = &domain->types.add(read(file), false));
+    Module& module = *(domain->entryModule = &domain->types.add(read(file), Origin::Trusted));
     std::vector<std::string_view> arguments;
     if (colon != std::string_view::npos) arguments.push_back(command.substr(colon + 1));
     try {

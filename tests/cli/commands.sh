@@ -33,7 +33,8 @@ expect 64 '.*--fuel.*' run --fuel lots "$program"
 expect 70 $'Unhandled exception. System.FormatException: bad move\n   at Misbehave.Fail\\(String reason\\)\n   at Misbehave.Main.*' \
     run "$program" throw
 expect 70 'codicil: deadlock.*' run "$program" deadlock
-expect 70 "${line}PlatformNotSupportedException: ${line}System.IO.File.*" run "$program" file
+expect 70 "${line}PlatformNotSupportedException: ${line}System.IO.File.*" run --trusted "$program" file
+expect 65 "codicil: Misbehave.Main is refused at ${line}System.IO.File::ReadAllText.*" run "$program" file
 expect 70 "${line}PlatformNotSupportedException: ${line}System.Threading.Thread.*" run "$program" thread
 expect 70 "${line}PlatformNotSupportedException: ${line}Sse.Add.*" run "$program" sse
 expect 75 'codicil: out of fuel.*at Misbehave.Main.*' run --fuel 100000 "$program" loop

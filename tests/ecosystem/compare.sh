@@ -17,7 +17,7 @@ DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 "$dotnet" build "$here/ecosystem.c
 result=0
 for library in Lua Physics Yaml Markdown; do
     if "$here/../programs/check_program.sh" "$build/codicil" "$dotnet" "$work/bin/ecosystem/release/ecosystem.dll" \
-        --trusted --every-mode --argument "$library"; then
+        --every-mode --argument "$library"; then
         echo "$library matches"
     else
         echo "$library differs"

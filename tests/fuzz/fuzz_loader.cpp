@@ -1,17 +1,20 @@
 // Loads any bytes as an assembly, and reads its types, signatures and method bodies. It runs no code.
 #include "vm/runtime/class_library.h"
-#include "vm/translate/il.h"
 #include "vm/types/casts.h"
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
+#include "vm/verify/il.h"
+#include "vm/verify/sandbox.h"
 
 namespace codicil::vm {
 namespace {
 
-struct FrameworkOnly final : AssemblySource {
+struct FrameworkOnly final : AssemblySource, Meter {
     ClassLibrary library{CODICIL_FRAMEWORK_DIR};
-    Found findAssembly(std::string_view name) override { return {library.find(name), true}; }
+    Found findAssembly(std::string_view name) override { return {library.find(name), Origin::Framework}; }
+    bool isInFramework(std::string_view name) override { return library.has(name); }
+    void chargeForWork(std::size_t) override {}
 };
 
 /// One bad row must not hide the rest.
@@ -46,8 +49,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     using namespace codicil::vm;
     static FrameworkOnly source;
     Arena arena(std::size_t{64} << 20);
-    TypeSystem types(arena, source, nullptr);
-    readAll(types.add(loadImage(std::as_bytes(std::span(data, size)), "input"), false));
+    Sandbox sandbox("", false);
+    TypeSystem types(arena, source, source, sandbox, nullptr);
+    readAll(types.add(loadImage(std::as_bytes(std::span(data, size)), "input"), Origin::Untrusted));
     return 0;
 } catch (const codicil::vm::Failure&) {
     return 0;

@@ -14,9 +14,10 @@ foreach(program IN ITEMS fsharp.fs visual_basic.vb)
         COMMENT "Compiling ${program}"
         VERBATIM)
     list(APPEND assemblies "${language_dir}/${name}.dll")
-    add_program_test(languages.${name} languages/${name}.dll --trusted --every-mode)
+    add_program_test(languages.${name} languages/${name}.dll --every-mode)
 endforeach()
 
 configure_file("${sdk_dir}/Newtonsoft.Json.dll" "${language_dir}/release/Newtonsoft.Json.dll" COPYONLY)
 add_source_tests(languages "${CMAKE_CURRENT_LIST_DIR}/newtonsoft.cs" RELEASE_ONLY
-    COMPILE SOURCES "${harness}" REFERENCES "${sdk_dir}/Newtonsoft.Json.dll" CHECK --trusted)
+    COMPILE SOURCES "${harness}" REFERENCES "${sdk_dir}/Newtonsoft.Json.dll"
+    CHECK --policy "${CMAKE_CURRENT_LIST_DIR}/newtonsoft.policy")

@@ -5,6 +5,7 @@
 #   --expect-line TEXT   likewise
 #   --argument TEXT      pass this to the program
 #   --max-heap MB        pass this limit to Codicil
+#   --policy FILE        likewise
 #   --input FILE         the program's stdin
 #   --trusted            run the program as trusted
 #   --every-mode         also run with everything optimised, and with early optimisation and frequent collections
@@ -22,7 +23,7 @@ while (($#)); do
     --expect-file) cp "$2" "$scratch/expected" ;;
     --expect-line) printf '%s\n' "$2" >"$scratch/expected" ;;
     --argument) arguments+=("$2") ;;
-    --max-heap) options+=(--max-heap "$2") ;;
+    --max-heap | --policy) options+=("$1" "$2") ;;
     --input) input=$2 ;;
     --trusted) options+=(--trusted) ;;
     --every-mode) modes+=("--hot-calls 0" "--hot-calls 2 --hot-turns 2 --young-bytes 16384") ;;

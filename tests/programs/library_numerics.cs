@@ -1,4 +1,5 @@
 // System.Numerics and Math. Floats are printed as bits.
+// Runs as trusted, as it uses MemoryMarshal.
 using System.Numerics;
 using System.Reflection;
 using System.Runtime.InteropServices;

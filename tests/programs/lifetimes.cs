@@ -1,4 +1,5 @@
 // Finalizers, weak references and handles. Garbage is made in methods of its own, so that no stack slot keeps it.
+// Runs as trusted, as it uses GCHandle and SafeHandle.
 using System.Runtime.InteropServices;
 using System.Threading.Tasks;
 

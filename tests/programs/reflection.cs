@@ -1,5 +1,6 @@
 // Reflection over script and library types.
 #nullable enable annotations
+// Runs as trusted, as it uses Marshal and Assembly.Load.
 using System.Diagnostics;
 using System.Reflection;
 using System.Runtime.InteropServices;

@@ -1,4 +1,5 @@
 // Dispatch, layout, initialisation, delegates, pointers and exception handling.
+// Runs as trusted, as it uses pointers and [UnsafeAccessor].
 using System.Runtime.InteropServices;
 
 class Animal

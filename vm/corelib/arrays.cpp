@@ -57,7 +57,8 @@ Object* rent(Domain& domain, Object* pool, I32 minimum) {
 void giveBack(Domain& domain, Object* pool, Object* array, bool clears) {
     if (!array) throwNew(domain, "System.ArgumentNullException", "Value cannot be null. (Parameter 'array')");
     const U32 length = lengthOf(array);
-    if (length == 0 || length > kLongestRounded) return;
+    // An array of a derived class would come back to code that stores into it unchecked.
+    if (length == 0 || length > kLongestRounded || array->type->element != pool->type->arguments[0]) return;
     if (clears) clear(domain, elementsOf<std::byte>(array).data(), std::size_t{length} * array->type->elementSize);
     if (length < kSmallestPooled || !std::has_single_bit(length))
         throwNew(domain, "System.ArgumentException",

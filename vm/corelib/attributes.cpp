@@ -1,5 +1,6 @@
 // Builds custom attributes from their blobs (ECMA-335 II.23.3).
 #include "vm/corelib/managed.h"
+#include "vm/types/casts.h"
 
 namespace codicil::vm::corelib {
 namespace {
@@ -34,6 +35,7 @@ public:
 
     /// A number comes boxed.
     Object* readValue(Type* type) {
+        domain_.types.charge(1);
         checkNativeStack();
         if (type->elementType == ElementType::String) return readString();
         if (type->elementType == ElementType::Object) return readValue(readType());
@@ -74,7 +76,11 @@ void createInstance(Domain& domain, const ModuleArgument& module, Variable runti
     BlobReader blob(domain, *module, cursor, end);
     Method* constructor = methodIn(constructorInfo);
     const TypeList parameters = signatureOf(constructor).parameters;
-    if (blob.bytes.read<std::uint16_t>() != 1) blob.malformed();
+    if (blob.bytes.read<std::uint16_t>() != 1 || constructor->name != ".ctor" ||
+        constructor->owner != typeIn(runtimeType) ||
+        !isAssignable(constructor->owner, domain.types.core("System.Attribute")) || constructor->owner->isOpen ||
+        (constructor->owner->flags & flag::kTypeAbstract) != 0)
+        blob.malformed();
 
     Object* values = newVector(domain, domain.types.primitive(ElementType::Object), parameters.size());
     std::vector<void*> addresses;

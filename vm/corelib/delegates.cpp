@@ -2,6 +2,7 @@
 
 #include "vm/corelib/managed.h"
 #include "vm/types/dispatch.h"
+#include "vm/verify/access.h"
 
 #include <strings.h>
 
@@ -46,9 +47,17 @@ bool bindToMethod(Domain& domain, Variable delegate, Variable target, Method* me
     if (method->owner->isOpen || std::ranges::any_of(method->arguments, &Type::isOpen) ||
         !canBind(delegate->type, target, method, flags))
         return false;
-    if (method->isVirtual() && !method->isStatic() && !method->owner->isValueType())
-        method = target ? findVirtualEntry(domain, target->type, method)
-                        : domain.types.stub(MethodKind::Dispatching, method);
+    const bool isOpen = bindDelegate(delegate->type, method).openMethod != nullptr;
+    const bool takesObject = !method->isStatic() && !method->owner->isValueType();
+    if (method->name.starts_with('.') || !domain.sandbox.admitsBinding(delegate->type, method)) return false;
+    // Trusted code, and the stub that unboxes, take `this` to be an object.
+    if (!isOpen && !target && !method->isStatic() &&
+        (!takesObject || method->isVirtual() || (method->owner->module->isTrusted && !domain.sandbox.isOpen())))
+        return false;
+    demandAccess(domain, method, target && takesObject ? target->type : nullptr);
+    if (takesObject && target) method = findVirtualEntry(domain, target->type, method);
+    else if (takesObject && isOpen && (method->isVirtual() || method->owner->module->isTrusted))
+        method = domain.types.stub(MethodKind::Dispatching, method);
     constructDelegate(domain, delegate, target, method);
     return true;
 }
@@ -64,6 +73,12 @@ bool bindToName(Domain& domain, Variable delegate, Variable target, const TypeAr
         }
     }
     return false;
+}
+
+bool takesOnlyPlainArguments(Domain& domain, Method* invoke) {
+    const Signature& signature = signatureOf(invoke);
+    return !mentionsPointer(invoke) && !canLeak(signature) && std::ranges::none_of(signature.parameters, isRefLike) &&
+           std::ranges::none_of(domain.sandbox.contractOf(invoke).parameters, &Passing::isReadOnly);
 }
 
 /// The method that the script would say the delegate calls.
@@ -86,8 +101,12 @@ void addDelegateSeams(SeamTable& table) {
         .add("System.Delegate CreateObjectArrayDelegateRefEmit(System.Type,System.Func`2<object[],object>)",
              [](Domain& domain, Object* type, Object* handler) {
                  Object* delegate = domain.heap.allocate(complete(typeIn(type)));
-                 constructDelegate(domain, delegate, handler,
-                                   domain.types.stub(MethodKind::ObjectArray, invokeMethodOf(delegate->type)));
+                 // Its arguments are boxed, and its byrefs written back.
+                 Method* invoke = invokeMethodOf(delegate->type);
+                 if (!domain.sandbox.isOpen() && !takesOnlyPlainArguments(domain, invoke))
+                     throwUnsupported(domain,
+                                      "An expression with a pointer, a ref struct or a read-only ref in its signature");
+                 constructDelegate(domain, delegate, handler, domain.types.stub(MethodKind::ObjectArray, invoke));
                  return delegate;
              });
     table.entryPoints()

@@ -38,13 +38,19 @@ std::byte* addressOf(Domain& domain, Field* field, Object* instance) {
     return domain.environment->staticAddress(field);
 }
 
+Object* loadField(Domain& domain, Field* field, Type* type, const std::byte* address) {
+    demandAccess(domain, field, false);
+    return boxValue(domain, type, address);
+}
+
 void getValue(Domain& domain, Field* field, Variable instance, const TypeArgument& type, const TypeArgument&,
               I32& isInitialized, Variable result) {
-    result = boxValue(domain, type, addressOf(domain, field, instance));
+    result = loadField(domain, field, type, addressOf(domain, field, instance));
     isInitialized = !field->isStatic() || field->owner->initState == InitState::Done;
 }
 
 void storeField(Domain& domain, Field* field, Type* type, Object* value, std::byte* address) {
+    demandAccess(domain, field, true);
     // Hot code holds the value of such a field as a constant.
     if (field->isStatic() && (field->flags & flag::kFieldInitOnly) != 0 && field->owner->initState == InitState::Done)
         throwNew(domain, "System.FieldAccessException",
@@ -69,7 +75,7 @@ std::byte* addressThrough(Domain& domain, Field* field, std::byte* target) {
 }
 
 bool getConstantData(Domain& domain, Field* field, std::byte*& address, U32& size) {
-    if ((field->flags & flag::kFieldHasRva) == 0) return false;
+    if ((field->flags & flag::kFieldHasRva) == 0 || !field->isStatic()) return false;
     address = domain.environment->staticAddress(field);
     size = valueSizeOf(typeOf(field));
     return true;
@@ -93,7 +99,9 @@ void addFieldSeams(SeamTable& table) {
         .constant(ofHandle("System.Reflection.LoaderAllocator GetLoaderAllocatorInternal"))
         .add("int GetToken(nint)", [](Field* field) { return Token(Table::Field, field->row).value; })
         .add("bool IsFastPathSupported(System.Reflection.RtFieldInfo)",
-             [](Object* info) { return !fieldIn(info)->isStatic(); })
+             [](Domain& domain, Object* info) {
+                 return !fieldIn(info)->isStatic() && domain.sandbox.admitsReflection(fieldIn(info), true);
+             })
         .add("int GetInstanceFieldOffset(System.Reflection.RtFieldInfo)",
              [](Object* info) { return dataOffsetOf(fieldIn(info)); });
     table.entryPoints()
@@ -102,7 +110,7 @@ void addFieldSeams(SeamTable& table) {
         .add<setValue>("RuntimeFieldHandle_SetValue")
         .add("RuntimeFieldHandle_GetValueDirect",
              [](Domain& domain, Field* field, std::byte*& target, const TypeArgument& type, const TypeArgument&,
-                Variable result) { result = boxValue(domain, type, addressThrough(domain, field, target)); })
+                Variable result) { result = loadField(domain, field, type, addressThrough(domain, field, target)); })
         .add("RuntimeFieldHandle_SetValueDirect",
              [](Domain& domain, Field* field, std::byte*& target, Variable value, const TypeArgument& type,
                 const TypeArgument&) { storeField(domain, field, type, value, addressThrough(domain, field, target)); })

@@ -1,6 +1,7 @@
 #include "vm/corelib/managed.h"
 
 #include "vm/runtime/stack_trace.h"
+#include "vm/types/names.h"
 
 namespace codicil::vm::corelib {
 
@@ -60,6 +61,19 @@ std::vector<Type*> typesFromHandles(void* const* handles, I32 count) {
     std::vector<Type*> types(count);
     std::transform(handles, handles + count, types.begin(), typeFromHandle);
     return types;
+}
+
+void demandAccess(Domain& domain, Method* method, const Type* instance) {
+    if (!domain.sandbox.admitsReflection(method, instance))
+        throwNew(domain, "System.MethodAccessException",
+                 fmt::format("The sandbox does not let reflection reach {}.", canonicalSignature(method)));
+}
+
+void demandAccess(Domain& domain, Field* field, bool writes) {
+    if (!domain.sandbox.admitsReflection(field, writes))
+        throwNew(domain, "System.FieldAccessException",
+                 fmt::format("The sandbox does not let reflection {} {}::{}.", writes ? "write" : "read",
+                             definitionNameOf(field->owner), field->name));
 }
 
 Method* callerOutsideCoreLibrary(Domain& domain) {

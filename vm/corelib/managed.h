@@ -83,6 +83,10 @@ std::vector<Type*> typesFromHandles(void* const* handles, I32 count);
 /// The innermost method on the stack that is not part of the core library; null if there is none.
 Method* callerOutsideCoreLibrary(Domain& domain);
 
+/// These throw MemberAccessException, or a subclass, unless the sandbox lets reflection reach the member.
+void demandAccess(Domain& domain, Method* method, const Type* instance = nullptr);
+void demandAccess(Domain& domain, Field* field, bool writes);
+
 /// Runs `load`, and turns its failure to find or to load something into an exception of that type.
 template <class Load>
 auto orThrow(Domain& domain, std::string_view exceptionType, const Load& load) {

@@ -150,10 +150,7 @@ void addMemorySeams(SeamTable& table) {
     table.in("System.Gen2GcCallback").constant("void Register(System.Func`2<object,bool>,object)");
     table.entryPoints()
         .add("GCInterface_Collect",
-             [](Domain& domain, I32 generation, I32, bool) {
-                 domain.chargeForBytes(domain.heap.objectBytes());
-                 domain.heap.collect(generation != 0);
-             })
+             [](Domain& domain, I32 generation, I32, bool) { domain.heap.collect(generation != 0); })
         .add("GCInterface_GetTotalMemory", [](Domain& domain) { return domain.heap.objectBytes(); })
         .add<allocatedBytes>("GCInterface_GetTotalAllocatedBytesPrecise")
         .add("GCInterface_WaitForPendingFinalizers", [](Domain& domain) { libraryOf(domain).pump.runFinalizers(); })

@@ -52,6 +52,7 @@ std::vector<U32> childrenOf(const Metadata& metadata, Table table, Token parent)
 
 void enumerate(Domain& domain, Module& module, Token kind, Token parent, I32& length, U32* buffer, Variable overflow) {
     const std::vector<U32> tokens = childrenOf(module.metadata, kind.table(), parent);
+    domain.types.charge(tokens.size() + module.metadata.rowCount(Table::TypeDef) / 8);
     if (tokens.size() > static_cast<std::size_t>(length))
         buffer = elementsOf<U32>(overflow = newVector(domain, domain.types.primitive(ElementType::I4), tokens.size()))
                      .data();

@@ -160,10 +160,20 @@ Object* constructWith(Domain& domain, Method* constructor, std::span<void* const
     return type->isNullable ? boxValue(domain, type, object->data()) : object;
 }
 
+bool hasTrustedState(Type* type) {
+    while (!type->module->isTrusted) type = parentOf(type);
+    return layOut(type)->dataSize != 0 || type->isArray();
+}
+
 void invokeMethod(Domain& domain, Variable target, void** first, Variable signature, bool isConstructor,
                   Variable result) {
     Method* method = fieldOf<Method*>(signature, "_pMethod");
     const std::span<void* const> arguments(first, signatureOf(method).parameters.size());
+    demandAccess(domain, method, isConstructor || !target ? nullptr : target->type);
+    // The state of a trusted class may not bear being set up twice.
+    if (!isConstructor && method->name.starts_with('.') && !domain.sandbox.isOpen() && !method->owner->isValueType() &&
+        (method->isStatic() || hasTrustedState(method->owner)))
+        throwNew(domain, "System.MethodAccessException", "The sandbox does not let a constructor run again.");
     if (isConstructor) {
         result = constructWith(domain, method, arguments);
     } else if (method->isStatic()) {

@@ -1,6 +1,7 @@
 // Identity, allocation and casts.
 #include "vm/corelib/managed.h"
 #include "vm/types/dispatch.h"
+#include "vm/types/names.h"
 
 namespace codicil::vm::corelib {
 namespace {
@@ -47,6 +48,9 @@ void getActivationInfo(Domain& domain, Variable runtimeType, Method*& allocator,
     if (!declared && !type->isValueType() && !isDelegate(type) && (type->flags & flag::kTypeAbstract) == 0)
         throwNew(domain, "System.MissingMethodException", "No parameterless constructor defined.");
     checkCanAllocate(domain, type, "System.MissingMethodException");
+    // The library makes its handles this way, and an empty one gives access to nothing.
+    if (declared && !isAssignable(type, domain.types.core("System.Runtime.InteropServices.SafeHandle")))
+        demandAccess(domain, declared);
     allocator = type->isNullable ? nullptr : allocatorOf(domain);
     allocated = type;
     constructor = declared ? objectEntryOf(declared) : nullptr;
@@ -57,6 +61,9 @@ void getActivationInfo(Domain& domain, Variable runtimeType, Method*& allocator,
 void getUninitializedObjectInfo(Domain& domain, const TypeArgument& type, Method*& allocator, Type*& allocated) {
     checkCanAllocate(domain, type, "System.MemberAccessException");
     if (type->isByRefLike) throwNew(domain, "System.NotSupportedException", "Cannot create boxed ByRef-like values.");
+    if (!domain.sandbox.admitsBlank(type))
+        throwNew(domain, "System.MemberAccessException",
+                 fmt::format("The sandbox does not let a {} go without its constructor.", nameOf(type)));
     allocator = allocatorOf(domain);
     allocated = boxedTypeOf(type);
     if ((allocated->flags & flag::kTypeBeforeFieldInit) == 0) initializeType(domain, allocated);

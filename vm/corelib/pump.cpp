@@ -51,7 +51,7 @@ void Pump::runAsWorker(Method* method, Object* self) {
 void Pump::runFinalizers() {
     if (std::exchange(isFinalizing_, true)) return;
     const Finally done([&] { isFinalizing_ = false; });
-    while (Object* object = domain_.heap.takeObjectToFinalize())
+    while (Object* object = domain_.abort ? nullptr : domain_.heap.takeObjectToFinalize())
         runAsWorker(findVirtualEntry(domain_, object->type, requireMethod(object->type->ancestors[0], "Finalize")),
                     object);
 }
@@ -91,16 +91,19 @@ bool Pump::runUntil(const std::function<bool()>& isDone, I32 milliseconds) {
     constexpr std::int64_t kNever = INT64_MAX;
     const std::int64_t end = milliseconds == kForever ? kNever : now() + milliseconds * kNanosecondsPerMillisecond;
     while (!isDone()) {
+        --domain_.countdown;
+        if (milliseconds != 0) domain_.pollWhileWaiting();
         const bool hasRun = runOne();
         if (now() >= end) return isDone();
         if (hasRun) continue;
         const std::int64_t wake = std::min(end, timerDue_.value_or(kNever));
         if (wake == kNever) fail(FailureKind::Fatal, "deadlock: the script waits for something that can never happen");
+        // In slices, so that an interrupt is noticed.
+        constexpr std::int64_t kLongestSleep = 10 * kNanosecondsPerMillisecond;
         if (!domain_.options.timersFollowRealTime) gameTime_ = wake;
         else
-            sleepNanoseconds(std::max<std::int64_t>(
-                0, std::min(wake - now(), domain_.budget.remainingNanoseconds().value_or(kNever))));
-        domain_.poll();
+            sleepNanoseconds(std::clamp<std::int64_t>(
+                std::min(wake - now(), domain_.budget.remainingNanoseconds().value_or(kNever)), 0, kLongestSleep));
     }
     return true;
 }
@@ -112,6 +115,10 @@ std::vector<Handle*>::iterator Pump::findEntered(Object* object) {
 }
 
 void Pump::enter(Object* object) { entered_.push_back(domain_.heap.newHandle(Handle::Kind::Strong, object)); }
+
+void Pump::exitAll() {
+    for (Handle* handle : std::exchange(entered_, {})) domain_.heap.freeHandle(handle);
+}
 
 bool Pump::isEntered(Object* object) { return findEntered(object) != entered_.end(); }
 

@@ -37,6 +37,8 @@ public:
     void enter(Object* object);
     /// Returns false if the object has not been entered.
     bool exit(Object* object);
+    /// After an abort, which has skipped the finally blocks of locks.
+    void exitAll();
     bool isEntered(Object* object);
     bool waitForPulse(Object* object, I32 milliseconds);
     void pulse(Object* object, bool wakesAll);

@@ -45,8 +45,7 @@ I32 indexOfSequence(Domain& domain, const T* data, I32 length, const T* wanted, 
         const I32 skipped = indexOf(domain, data + at, wanted[0], starts - at);
         if (skipped < 0) break;
         if (sequenceEqual(domain, data + (at += skipped), wanted, wantedLength)) return at;
-        if (domain.countdown < 0)
-            domain.countdown = domain.budget.renew(domain.countdown); // The worst case is quadratic.
+        if (domain.countdown < 0) domain.pollWhileWaiting(); // The worst case is quadratic.
     }
     return -1;
 }

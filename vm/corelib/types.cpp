@@ -1,6 +1,7 @@
 // The calls under RuntimeType. A type handle is the VM's own record.
 #include "vm/corelib/managed.h"
 #include "vm/types/constraints.h"
+#include "vm/verify/access.h"
 
 #include <strings.h>
 
@@ -8,11 +9,6 @@ namespace codicil::vm::corelib {
 namespace {
 
 constexpr std::string_view kTypeLoadException = "System.TypeLoadException";
-
-Type* enclosingTypeOf(const Type* type) {
-    const std::uint32_t row = type->isDeclared() ? type->module->image->enclosingType(type->row) : 0;
-    return row == 0 ? nullptr : typesOf(type).definition(*type->module, row);
-}
 
 void* handleOrNull(Type* type) { return type ? handleOf(type) : nullptr; }
 
@@ -28,13 +24,8 @@ U32 attributesOf(const Type* type) {
 }
 
 bool isVisible(const Type* type) {
-    constexpr U32 kVisibilityMask = 0x7, kNestedPublic = 0x2;
-    if (type->element) return isVisible(type->element);
-    if (!std::ranges::all_of(type->arguments, isVisible)) return false;
-    for (; type && type->isDeclared(); type = enclosingTypeOf(type))
-        if (const U32 visibility = type->flags & kVisibilityMask; visibility == 0 || visibility > kNestedPublic)
-            return false;
-    return true;
+    typesOf(type).charge(1);
+    return type->element ? isVisible(type->element) : isPublic(type) && std::ranges::all_of(type->arguments, isVisible);
 }
 
 void constructName(Domain& domain, const TypeArgument& type, U32 format, Variable result) {

@@ -213,6 +213,7 @@ Object* Heap::takeObjectToFinalize() {
 }
 
 void Heap::collect(bool full) {
+    roots_.chargeForCollection(full ? objectBytes() : std::min(objectBytes(), options_.youngBytes));
     clearDeadNativeStack();
     collector_->collect(full);
 }

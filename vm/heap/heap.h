@@ -25,6 +25,8 @@ class Marker;
 class RootSource {
 public:
     virtual void markRoots(Marker& marker) = 0;
+    /// A whole collection of so many bytes is about to hold the script up.
+    virtual void chargeForCollection(std::size_t bytes) = 0;
 
 protected:
     ~RootSource() = default;

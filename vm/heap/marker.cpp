@@ -50,12 +50,12 @@ template <class Visit>
     const std::size_t offset = heap_.offsetOf(object);
     if (generation_ == Generation::Old) {
         // A young object may be freed at any time. If it is alive, a dirty card leads the other marker to it.
-        if (heap_.marks_.test(offset) && heap_.reached_.set(offset)) pending_.push_back(object);
+        if (heap_.marks_.test(offset) && heap_.reached_.set(offset)) pending_.push(object);
         return;
     }
     const bool isYoung = heap_.marks_.set(offset);
-    if (isYoung) pending_.push_back(object);
-    if (old_ && heap_.reached_.set(offset) && !isYoung) old_->pending_.push_back(object);
+    if (isYoung) pending_.push(object);
+    if (old_ && heap_.reached_.set(offset) && !isYoung) old_->pending_.push(object);
 }
 
 [[gnu::no_sanitize_address]] void Marker::markConservatively(const void* begin, const void* end) {
@@ -101,14 +101,15 @@ bool Marker::drain(Work& work) {
         Object*& place = ring[turn % ring.size()];
         if (Object* object = std::exchange(place, nullptr)) {
             --waiting;
+            if (!dependents_.empty()) [[unlikely]]
+                markDependentsOf(object);
             if (object->type->isArray() && holdsReferences(object) && sizeOf(object) > kChunkBytes)
                 remainders_.push_back({object, 0});
             else work -= scan(object);
         }
         if (work <= 0) continue;
         if (!pending_.empty()) {
-            __builtin_prefetch(place = pending_.back());
-            pending_.pop_back();
+            __builtin_prefetch(place = pending_.pop());
             ++waiting;
         } else if (!remainders_.empty()) {
             const auto [array, offset] = remainders_.back();
@@ -170,19 +171,19 @@ void Marker::markRoots() {
     heap_.roots_.markRoots(*this);
 }
 
+void Marker::markDependentsOf(const Object* target) {
+    for (auto [entry, end] = dependents_.equal_range(target); entry != end; ++entry) mark(entry->second);
+}
+
 void Marker::markDependents() {
-    std::vector<Handle*> waiting;
-    for (Handle& handle : heap_.handles_)
-        if (handle.kind == Handle::Kind::Dependent && handle.target) waiting.push_back(&handle);
+    for (const Handle& handle : heap_.handles_) {
+        if (handle.kind != Handle::Kind::Dependent || !handle.target) continue;
+        if (isMarked(handle.target)) mark(handle.dependent);
+        else dependents_.emplace(handle.target, handle.dependent);
+    }
     Work unlimited = INT64_MAX;
     drain(unlimited);
-    // A dependent can make the target of another handle reachable. Reversing keeps a chain in either order linear.
-    const auto markIfReached = [&](const Handle* handle) {
-        if (!isMarked(handle->target)) return false;
-        mark(handle->dependent);
-        return drain(unlimited);
-    };
-    while (std::erase_if(waiting, markIfReached) != 0) std::ranges::reverse(waiting);
+    dependents_ = {};
 }
 
 void Marker::clearHandles(Handle::Kind lastKind) {
@@ -219,6 +220,7 @@ void Marker::checkNothingWasMissed() const {
 }
 
 void Marker::restart() {
+    pending_.reserve();
     seesAllObjects_ = true;
     markedPermanents_ = 0;
     pending_.clear();
@@ -231,6 +233,7 @@ void Marker::feed(Marker* old) {
 }
 
 bool Marker::advance(Work& work) {
+    pending_.reserve();
     const auto trace = [&] {
         const Work granted = work;
         const bool isDone = drain(work);

@@ -2,10 +2,32 @@
 
 #include "vm/heap/heap.h"
 
+#include <unordered_map>
+
 namespace codicil::vm {
 
 /// The collector's effort, in about the bytes that it reads.
 using Work = std::int64_t;
+
+/// It has room for every object of the heap, so it never stops to grow.
+class ObjectStack {
+public:
+    explicit ObjectStack(std::size_t heapBytes) : capacity_(heapBytes / kMinCellSize * sizeof(void*)) {}
+
+    /// Call it before the first push.
+    void reserve() {
+        if (!top_) top_ = reinterpret_cast<Object**>((memory_ = Mapping::reserve(capacity_)).data());
+    }
+    [[nodiscard]] bool empty() const { return reinterpret_cast<std::byte*>(top_) == memory_.data(); }
+    void push(Object* object) { *top_++ = object; }
+    Object* pop() { return *--top_; }
+    void clear() { top_ = reinterpret_cast<Object**>(memory_.data()); }
+
+private:
+    std::size_t capacity_;
+    Mapping memory_;
+    Object** top_ = nullptr;
+};
 
 /// The tracing half of a collection. The marker of young objects reads the roots and the cards. The marker of old ones
 /// reads neither: while it is at work, the other hands it each old object that it comes across.
@@ -14,7 +36,8 @@ public:
     enum class Generation : std::uint8_t { Young, Old };
 
     Marker(Heap& heap, Generation generation)
-        : heap_(heap), marks_(generation == Generation::Old ? heap.reached_ : heap.marks_), generation_(generation) {}
+        : heap_(heap), marks_(generation == Generation::Old ? heap.reached_ : heap.marks_), generation_(generation),
+          pending_(heap.space_.capacity()) {}
 
     /// Drops what is pending. The next marking then looks at every root, and at every object with a finalizer.
     void restart();
@@ -51,6 +74,7 @@ private:
     bool markFromCards(Work& work);
     Work markFromCard(std::size_t card);
     void markRoots();
+    void markDependentsOf(const Object* target);
     void markDependents();
     void clearHandles(Handle::Kind lastKind);
     void queueFinalizers();
@@ -61,7 +85,9 @@ private:
     const Generation generation_;
     Marker* old_ = nullptr;
     bool seesAllObjects_ = false;
-    std::vector<Object*> pending_;
+    ObjectStack pending_;
+    /// While dependent handles are followed: those whose targets have not been reached.
+    std::unordered_multimap<const Object*, Object*> dependents_;
     std::vector<Remainder> remainders_;
     std::size_t markedPermanents_ = 0;
     std::size_t nextBlock_ = 0;

@@ -150,6 +150,8 @@ private:
             for (pending.push_back(first); !pending.empty();) {
                 const Use use = pending.back();
                 pending.pop_back();
+                graph_.charge(1);
+                graph_.chargeMemory(sizeof(Range));
                 const bool isDefinedHere = use.block == value.definingBlock;
                 value.ranges.push_back({isDefinedHere ? value.definition : extents_[use.block].from, use.position});
                 if (isDefinedHere || std::exchange(liveIn[use.block], use.value) == use.value) continue;
@@ -180,6 +182,7 @@ private:
                 if (priority != (program_.blocks[from].source->isCold ? 2 : isBackEdge ? 0 : 1)) return;
                 Lifetime& a = leaderOf(phi->id);
                 Lifetime& b = leaderOf(input->id);
+                graph_.charge(1 + (a.ranges.size() + b.ranges.size()) / 16);
                 if (&a == &b || a.isReadOnly || b.isReadOnly || (a.offset != kNone && b.offset != kNone) ||
                     overlap(a.ranges, b.ranges))
                     return;
@@ -233,8 +236,9 @@ private:
             instructions.push_back(program_.make(Opcode::Move, {}, {{Kind::Frame, move.to}, {Kind::Frame, move.from}}));
         };
         while (!moves.empty()) {
-            auto ready = std::ranges::find_if(
-                moves, [&](const Move& move) { return std::ranges::count(moves, move.to, &Move::from) == 0; });
+            auto ready = std::ranges::find_if(moves, [&](const Move& move) {
+                return graph_.charge(1 + moves.size() / 64), std::ranges::count(moves, move.to, &Move::from) == 0;
+            });
             if (ready == moves.end()) {
                 // Only cycles remain; parking one value opens its cycle up.
                 if (scratch_ == kNone) scratch_ = grow(ir::kSlotSize);

@@ -93,7 +93,7 @@ private:
         headerOf(frame) = {domain.frame, domain.ip, code, result};
         domain.frame = frame;
         domain.ip = code->instructions();
-        if (--domain.countdown < 0) domain.poll();
+        if (--domain.countdown < 0) domain.pollAtInstruction();
     }
 };
 
@@ -184,6 +184,7 @@ struct SetResultPiece {
 struct SetResultBytes {
     CODICIL_INLINE static Step run(Machine& machine, In<std::byte*> from, Imm<U32> size) {
         std::memcpy(headerOf(machine.frame).result, from, size);
+        machine.countdown -= size / Domain::kBytesPerStep;
         return kNext;
     }
 };
@@ -213,6 +214,7 @@ struct ClearFrame {
     CODICIL_INLINE static Step run(Machine& machine) {
         const Code& code = *headerOf(machine.frame).code;
         std::memset(machine.frame + code.incomingSize, 0, code.frameSize - code.incomingSize);
+        machine.countdown -= code.frameSize / (16 * Domain::kBytesPerStep);
         return kNext;
     }
 };

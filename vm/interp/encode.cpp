@@ -21,6 +21,8 @@ public:
         const std::vector<std::uint32_t> order = layOut();
         for (std::size_t i = 0; i < order.size(); ++i) {
             offsets_[order[i]] = size_;
+            if (const ir::Block* source = program_.blocks[order[i]].source; source && source->isAbortPoint)
+                abortPoints_.push_back(size_);
             appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNone,
                        request.tier == Tier::Hot);
         }
@@ -34,6 +36,7 @@ public:
         code->tier = request.tier;
         code->method = request.method;
         code->sites = domain_.arena.copy(sites_);
+        code->abortPoints = domain_.arena.copy(abortPoints_);
         code->frames = domain_.arena.copy(graph.frames);
         const std::span<CodeRegion> regions = domain_.arena.array<CodeRegion>(graph.regions.size());
         for (const ir::Region* region : graph.regions)
@@ -185,6 +188,7 @@ private:
     std::vector<std::uint32_t> offsets_; ///< Of each block.
     std::vector<Instruction> instructions_;
     std::vector<CodeSite> sites_;
+    std::vector<std::uint32_t> abortPoints_;
     std::uint32_t size_ = 0;
     std::byte* start_ = nullptr;
 };

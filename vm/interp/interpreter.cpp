@@ -32,8 +32,8 @@ public:
                 }
             } catch (const Thrown& caught) {
                 thrown = caught.exception;
-            } catch (const Failure&) {
-                throw;
+            } catch (const Failure& failure) {
+                unwindForAbort(domain, failure);
             } catch (...) {
                 catchHostException(domain);
                 hostThrew = true;
@@ -56,7 +56,7 @@ void pollHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::int
     domain->ip = ip;
     domain->frame = frame;
     domain->countdown = countdown;
-    domain->poll();
+    domain->pollAtInstruction();
 }
 
 template <Fault kFault>

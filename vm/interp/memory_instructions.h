@@ -113,6 +113,7 @@ struct Copy<To, From, mode::Operands<ToParts...>, mode::Operands<FromParts...>> 
         CODICIL_CHECK(To::check(to...));
         std::memmove(To::address(0, to...), From::address(0, from...), size);
         if (holdsReferences != 0) machine.domain->heap.recordStores(To::address(0, to...), size);
+        machine.countdown -= size / Domain::kBytesPerStep;
         return kNext;
     }
 };
@@ -121,9 +122,10 @@ template <class Mode, class = typename Mode::Parts>
 struct Zero;
 template <class Mode, class... Parts>
 struct Zero<Mode, mode::Operands<Parts...>> {
-    CODICIL_INLINE static Step run(Machine&, Parts... parts, Imm<U32> size) {
+    CODICIL_INLINE static Step run(Machine& machine, Parts... parts, Imm<U32> size) {
         CODICIL_CHECK(Mode::check(parts...));
         std::memset(Mode::address(0, parts...), 0, size);
+        machine.countdown -= size / Domain::kBytesPerStep;
         return kNext;
     }
 };

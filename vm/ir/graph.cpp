@@ -29,7 +29,23 @@ void SiteProfile::record(void* key) {
     }
 }
 
+void BoundedMemory::take(std::size_t size) {
+    if (size > left_)
+        fail(FailureKind::OutOfMemory, "out of memory: a method is too large to translate under the heap limit");
+    left_ -= size;
+}
+
+void* BoundedMemory::do_allocate(std::size_t size, std::size_t alignment) {
+    take(size);
+    return std::pmr::new_delete_resource()->allocate(size, alignment);
+}
+
+void BoundedMemory::do_deallocate(void* address, std::size_t size, std::size_t alignment) {
+    std::pmr::new_delete_resource()->deallocate(address, size, alignment);
+}
+
 Inst* Graph::newInst(Op op, ValueType type, std::span<Inst* const> inputs) {
+    charge(2 + inputs.size() / 8);
     Inst* inst = make<Inst>();
     inst->op = op;
     inst->type = type;

@@ -9,6 +9,7 @@
 #include "vm/metadata/byte_reader.h"
 #include "vm/metadata/failure.h"
 #include "vm/types/type.h"
+#include "vm/types/type_system.h"
 
 #include <forward_list>
 #include <memory_resource>
@@ -238,6 +239,7 @@ struct Block {
     std::uint32_t id = 0;
     bool isRoot = false;
     bool isCold = false;
+    bool isAbortPoint = false;  ///< It starts in untrusted code, so no trusted method is halfway through its work.
     float weight = 1;           ///< About how often it runs for each time that the code is entered.
     Block* preheader = nullptr; ///< Set last: a dominator outside its loops that runs less often, if there is one.
     Region* region = nullptr;
@@ -255,11 +257,34 @@ struct Block {
     }
 };
 
+/// Fails with OutOfMemory rather than hand out more than its limit in all.
+class BoundedMemory final : public std::pmr::memory_resource {
+public:
+    explicit BoundedMemory(std::size_t limit) : left_(limit) {}
+    void take(std::size_t size);
+
+private:
+    void* do_allocate(std::size_t size, std::size_t alignment) override;
+    void do_deallocate(void* address, std::size_t size, std::size_t alignment) override;
+    [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+    std::size_t left_;
+};
+
 /// One method's IR. It owns all of its parts.
 class Graph {
-    std::pmr::monotonic_buffer_resource memory_{std::size_t{16} << 10};
+    TypeSystem& types_;
+    BoundedMemory bound_;
+    std::pmr::monotonic_buffer_resource memory_{std::size_t{16} << 10, &bound_};
 
 public:
+    Graph(TypeSystem& types, std::size_t memoryLimit) : types_(types), bound_(memoryLimit) {}
+
+    /// Any pass whose work can outgrow the graph must say so, for the budget's sake.
+    void charge(std::size_t units) const { types_.charge(units); }
+    /// Likewise for memory that it keeps outside the graph.
+    void chargeMemory(std::size_t size) { bound_.take(size); }
+
     std::vector<Block*> blocks; ///< In the order of the final code; the entry is first.
     std::vector<Local*> locals;
     std::vector<Region*> regions;
@@ -297,7 +322,10 @@ public:
 
     template <class Visit>
     void forEachInst(const Visit& visit) {
-        for (Block* block : blocks) block->forEachInst(visit);
+        for (Block* block : blocks) {
+            charge(1 + block->body.size() / 8);
+            block->forEachInst(visit);
+        }
     }
 
 private:

@@ -10,13 +10,16 @@ namespace codicil::vm {
 enum class FailureKind : std::uint8_t {
     BadImage,     ///< Malformed, or of a kind that cannot run.
     Missing,      ///< An assembly, type or member that is referred to does not exist.
+    Refused,      ///< Untrusted code cannot be verified, or uses what the policy does not allow.
     ClassLibrary, ///< The class library is not one that this VM can run.
     OutOfFuel,
     Timeout,
+    Interrupted,
     OutOfMemory,
     StackOverflow,
-    Fatal, ///< The script called Environment.FailFast, or waits for something that cannot happen.
-    Exit,  ///< The script called Environment.Exit.
+    Fatal,  ///< The script called Environment.FailFast, or waits for something that cannot happen.
+    Exit,   ///< The script called Environment.Exit.
+    Misuse, ///< The host has asked for something that cannot be done.
 };
 
 /// Ends the whole script call: no script handler sees it. It is thrown through the VM's own C++ code, and becomes a

@@ -11,6 +11,8 @@ namespace {
 
 using namespace column;
 
+constexpr std::size_t kMaxRowsOfOneOwner = 65535, kMaxProbes = 1024;
+
 constexpr std::uint32_t kTinyBody = 2, kFatBody = 3, kBodyFormatMask = 3, kBodyHasSections = 8, kBodyZeroesLocals = 16;
 constexpr std::uint32_t kSectionHasClauses = 1, kSectionIsFat = 0x40, kSectionHasMore = 0x80;
 
@@ -74,10 +76,12 @@ std::uint32_t Image::enclosingType(std::uint32_t row) const {
 
 Image::IndexEntry& Image::indexEntry(TypeName name, std::uint32_t enclosing) const {
     const std::uint64_t seed = XXH3_64bits_withSeed(name.space.data(), name.space.size(), enclosing);
-    for (std::uint64_t hash = XXH3_64bits_withSeed(name.name.data(), name.name.size(), seed);; ++hash) {
-        IndexEntry& entry = typeIndex_[hash & (typeIndex_.size() - 1)];
+    const std::uint64_t hash = XXH3_64bits_withSeed(name.name.data(), name.name.size(), seed);
+    for (std::size_t probe = 0; probe < kMaxProbes; ++probe) {
+        IndexEntry& entry = typeIndex_[(hash + probe) & (typeIndex_.size() - 1)];
         if (!entry.type || (entry.enclosing == enclosing && typeName(entry.type) == name)) return entry;
     }
+    metadata_.malformed("the names of its types have been chosen to collide");
 }
 
 void Image::buildTypeIndex() const {
@@ -93,7 +97,7 @@ void Image::buildTypeIndex() const {
             if (metadata_.token(kExportedImplementation, row).table() == Table::AssemblyRef)
                 add({Table::ExportedType, row}, 0);
         for (const std::uint32_t row : metadata_.rows(Table::TypeDef)) add({Table::TypeDef, row}, enclosing[row]);
-    } catch (const Failure&) {
+    } catch (...) {
         typeIndex_.clear(); // Half an index would report a damaged type as a missing one.
         throw;
     }
@@ -105,15 +109,39 @@ Token Image::findType(TypeName name, std::uint32_t enclosing) const {
     return indexEntry(name, enclosing).type;
 }
 
+TypeName Image::attributeType(std::uint32_t row) const {
+    const Token constructor = metadata_.token(kAttributeConstructor, row);
+    return typeName(constructor.table() == Table::MemberRef
+                        ? metadata_.token(kMemberRefParent, constructor.row())
+                        : Token(Table::TypeDef, metadata_.ownerOf(kTypeMethods, constructor.row())));
+}
+
 std::optional<ByteReader> Image::findAttribute(Token parent, TypeName attribute) const {
-    for (const std::uint32_t row : metadata_.find(kAttributeParent, parent)) {
-        const Token constructor = metadata_.token(kAttributeConstructor, row);
-        const Token type = constructor.table() == Table::MemberRef
-                               ? metadata_.token(kMemberRefParent, constructor.row())
-                               : Token(Table::TypeDef, metadata_.ownerOf(kTypeMethods, constructor.row()));
-        if (typeName(type) == attribute) return metadata_.blob(kAttributeValue, row).seek(2);
-    }
+    for (const std::uint32_t row : metadata_.find(kAttributeParent, parent))
+        if (attributeType(row) == attribute) return metadata_.blob(kAttributeValue, row).seek(2);
     return std::nullopt;
+}
+
+void Image::checkLimits() const {
+    if (metadata_.longestString() > kMaxNameLength)
+        metadata_.malformed(fmt::format("a name has over {} bytes", kMaxNameLength));
+    const auto checkNesting = [&](Table table, const auto& outerOf) {
+        for (std::uint32_t row : metadata_.rows(table))
+            for (std::size_t depth = 0; (row = outerOf(row)) != 0;)
+                if (++depth > kMaxNesting)
+                    metadata_.malformed(fmt::format("types are nested over {} deep, or in a circle", kMaxNesting));
+    };
+    metadata_.checkSorted(kNestedType, 1);
+    metadata_.checkSorted(kAttributeParent, kMaxRowsOfOneOwner);
+    for (const Column key : {kInterfaceImplClass, kGenericParamOwner, kConstraintOwner, kSemanticsAssociation})
+        metadata_.checkSorted(key, kMaxRowsOfOneOwner);
+    for (const Column key : {kConstantParent, kLayoutParent, kFieldLayoutField, kFieldRvaField, kImplMapMember})
+        metadata_.checkSorted(key, 1);
+    checkNesting(Table::TypeDef, [&](std::uint32_t row) { return enclosingType(row); });
+    checkNesting(Table::TypeRef, [&](std::uint32_t row) {
+        const Token scope = metadata_.token(kTypeRefScope, row);
+        return scope.table() == Table::TypeRef ? scope.row() : 0;
+    });
 }
 
 std::optional<Bytes> Image::findResource(std::string_view name) const {

@@ -21,6 +21,8 @@ struct TypeName {
     [[nodiscard]] std::string full() const;
 };
 
+inline constexpr std::string_view kCompilerServices = "System.Runtime.CompilerServices";
+
 struct ExceptionClause {
     enum class Kind : std::uint8_t { Catch = 0, Filter = 1, Finally = 2, Fault = 4 };
 
@@ -42,6 +44,8 @@ struct MethodBody {
 /// it is first read.
 class Image {
 public:
+    static constexpr std::size_t kMaxNesting = 128, kMaxNameLength = 16384;
+
     /// `file` names the image in messages.
     Image(Mapping storage, std::string file);
     Image(const Image&) = delete;
@@ -58,11 +62,15 @@ public:
     /// The TypeDef row in which a type is nested, or 0.
     [[nodiscard]] std::uint32_t enclosingType(std::uint32_t row) const;
 
+    /// Of a CustomAttribute row.
+    [[nodiscard]] TypeName attributeType(std::uint32_t row) const;
     /// The arguments of the attribute of that name on `parent`, after their prolog.
     [[nodiscard]] std::optional<ByteReader> findAttribute(Token parent, TypeName attribute) const;
     [[nodiscard]] std::optional<Bytes> findResource(std::string_view name) const;
     [[nodiscard]] MethodBody methodBody(std::uint32_t address) const;
     [[nodiscard]] bool isReferenceAssembly() const;
+    /// Fails with BadImage unless names and nesting are within the limits, on which all loops over them rely.
+    void checkLimits() const;
 
 private:
     struct IndexEntry {

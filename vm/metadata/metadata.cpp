@@ -1,8 +1,10 @@
 #include "vm/metadata/metadata.h"
+#include "vm/metadata/failure.h"
 
 #include <algorithm>
 #include <bit>
 #include <initializer_list>
+#include <utility>
 
 namespace codicil::vm {
 namespace {
@@ -208,6 +210,27 @@ std::uint32_t Metadata::ownerOf(Column list, std::uint32_t member) const {
     const std::uint32_t owner = firstRowAtLeast(list, member + 1) - 1;
     if (!this->list(list, owner).contains(member)) malformed("a member belongs to no type");
     return owner;
+}
+
+void Metadata::checkSorted(Column column, std::size_t limit) const {
+    std::size_t run = 0;
+    std::uint32_t last = 0;
+    for (const std::uint32_t row : rows(column.table)) {
+        const std::uint32_t key = number(column, row);
+        if (key < last) malformed("a table is out of order");
+        run = std::exchange(last, key) == key ? run + 1 : 1;
+        if (run > limit) malformed(fmt::format("a table has more than {} rows for one owner", limit));
+    }
+}
+
+std::size_t Metadata::longestString() const {
+    std::size_t longest = 0;
+    for (std::size_t at = 0; at < strings_.size();) {
+        const std::size_t length = std::strlen(reinterpret_cast<const char*>(&strings_[at]));
+        longest = std::max(longest, length);
+        at += length + 1;
+    }
+    return longest;
 }
 
 RowRange Metadata::find(Column column, Token key) const {

@@ -57,6 +57,9 @@ public:
     [[nodiscard]] std::uint32_t ownerOf(Column list, std::uint32_t member) const;
     /// The rows that hold `key` in the column by which their table is sorted.
     [[nodiscard]] RowRange find(Column column, Token key) const;
+    /// Fails unless the table is sorted by that column, with at most `limit` rows for any key.
+    void checkSorted(Column column, std::size_t limit) const;
+    [[nodiscard]] std::size_t longestString() const;
     /// The identity of this build of the module: 16 bytes.
     [[nodiscard]] Bytes versionId() const {
         return ByteReader(guids_, file_).seek(16 * (number(column::kModuleVersionId, 1) - std::size_t{1})).take(16);

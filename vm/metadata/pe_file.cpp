@@ -13,6 +13,7 @@ constexpr std::size_t kCoffHeaderSize = 24;
 constexpr std::size_t kSectionHeaderSize = 40;
 constexpr std::size_t kDirectorySize = 8;
 constexpr std::size_t kCliDirectoryIndex = 14;
+constexpr std::size_t kMaxSections = 96;
 
 } // namespace
 
@@ -37,6 +38,7 @@ PeFile::PeFile(Bytes bytes, std::string_view file) : file_(file) {
     ByteReader coff = range(coffOffset, kCoffHeaderSize);
     if (coff.read<std::uint32_t>() != kPeMagic) failNotAssembly("it has no PE header");
     const std::size_t sectionCount = coff.seek(6).read<std::uint16_t>();
+    if (sectionCount > kMaxSections) failMalformed(file, fmt::format("it has over {} sections", kMaxSections));
     const std::size_t optionalSize = coff.seek(20).read<std::uint16_t>();
 
     ByteReader optional = range(coffOffset + kCoffHeaderSize, optionalSize);

@@ -105,6 +105,8 @@ inline constexpr std::uint32_t kMethodFinal = 0x20, kMethodVirtual = 0x40, kMeth
 inline constexpr std::uint32_t kImplCodeTypeMask = 0x3, kImplRuntime = 0x3, kImplNoInlining = 0x8,
                                kImplAggressiveInlining = 0x100, kImplInternalCall = 0x1000;
 inline constexpr std::uint32_t kVarianceMask = 0x3, kCovariant = 0x1, kContravariant = 0x2;
+inline constexpr std::uint32_t kMustBeClass = 0x4, kMustBeStruct = 0x8, kNeedsConstructor = 0x10,
+                               kAllowsRefStruct = 0x20;
 inline constexpr std::uint32_t kCallKindMask = 0x0F, kCallVarargs = 0x05, kCallField = 0x06, kCallGeneric = 0x10,
                                kCallHasThis = 0x20;
 } // namespace flag

@@ -36,6 +36,7 @@ void removeTrivialPhis(Graph& graph) {
     std::size_t total = 0;
     for (std::size_t removed = 1; removed != 0; total += removed) {
         removed = 0;
+        graph.charge(graph.instCount() / 4);
         for (Block* block : graph.blocks)
             removed += std::erase_if(block->phis, [](Inst* phi) { return (phi->replacement = soleInput(phi)); });
     }
@@ -86,7 +87,11 @@ void linkPredecessors(Graph& graph) {
 void cleanControlFlow(Graph& graph) {
     removeUnreachableBlocks(graph);
     removeTrivialPhis(graph);
-    std::erase_if(graph.blocks, skipIfEmpty);
+    std::erase_if(graph.blocks, [&](Block* block) {
+        for (const Block* successor : block->successors) graph.charge(successor->predecessors.size() / 32);
+        for (const Block* predecessor : block->predecessors) graph.charge(1 + predecessor->successors.size() / 32);
+        return skipIfEmpty(block);
+    });
     for (Block* block : graph.blocks)
         if (block->end) absorbSuccessors(block);
     std::erase_if(graph.blocks, [](const Block* block) { return !block->end; });

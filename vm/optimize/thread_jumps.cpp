@@ -70,6 +70,7 @@ private:
     }
 
     Inst* copyIn(Block* block, Inst* phi) {
+        graph_.charge(copies_.size() / 16);
         for (const auto& [original, copy] : copies_)
             if (original == phi && copy->block == block) return copy;
         Inst* copy = graph_.newInst(Op::Phi, phi->type, {&phi, 1});

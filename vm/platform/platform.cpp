@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <dirent.h>
+#include <memory>
 #include <system_error>
 #include <utility>
 
@@ -104,6 +106,14 @@ bool nativeStackIsLow() {
 [[gnu::noinline, gnu::no_sanitize_address]] void clearDeadNativeStack() {
     std::byte dead[kNativeStackReserve / 8];
     explicit_bzero(dead, sizeof(dead));
+}
+
+std::vector<std::string> listFolder(const std::string& path) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+    if (!folder) throwSystemError(errno);
+    std::vector<std::string> names;
+    while (const dirent* entry = readdir(folder.get())) names.emplace_back(entry->d_name);
+    return names;
 }
 
 std::int64_t monotonicNanoseconds() { return readClock(CLOCK_MONOTONIC); }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace codicil::vm {
 
@@ -44,6 +45,9 @@ void visitNativeStack(const void* top, void (*visit)(void* context, const void* 
 
 /// Zeroes the stack just beyond the caller. The gaps in later frames would show the collector what earlier calls left.
 void clearDeadNativeStack();
+
+/// The names of its entries. Throws std::system_error.
+std::vector<std::string> listFolder(const std::string& path);
 
 std::int64_t monotonicNanoseconds();
 std::int64_t unixTimeNanoseconds();

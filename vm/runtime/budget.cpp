@@ -4,6 +4,7 @@
 #include "vm/platform/platform.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace codicil::vm {
 
@@ -17,6 +18,7 @@ std::int64_t Budget::grant() {
 std::int64_t Budget::start(const Limits& limits) {
     limits_ = limits;
     spent_ = 0;
+    isInterrupted_.store(false, std::memory_order_relaxed);
     if (limits.nanoseconds) startTime_ = monotonicNanoseconds();
     return grant();
 }
@@ -26,15 +28,26 @@ std::optional<std::int64_t> Budget::remainingNanoseconds() const {
     return *limits_.nanoseconds - (monotonicNanoseconds() - startTime_);
 }
 
-std::int64_t Budget::renew(std::int64_t countdown) {
-    spent_ += static_cast<std::uint64_t>(granted_ - countdown);
-    granted_ = countdown;
-    if (limits_.fuel && spent_ > *limits_.fuel)
-        fail(FailureKind::OutOfFuel, "out of fuel: the call took more than {} steps", *limits_.fuel);
-    if (remainingNanoseconds().value_or(1) <= 0)
-        fail(FailureKind::Timeout, "timed out: the call took more than {:g} seconds",
-             static_cast<double>(*limits_.nanoseconds) / 1e9);
-    return grant();
+void Budget::settle(std::int64_t& countdown) {
+    spent_ += static_cast<std::uint64_t>(std::exchange(granted_, 0) - std::exchange(countdown, 0));
+}
+
+std::optional<Failure> Budget::overrunBy(std::int64_t extraNanoseconds) const {
+    if (isInterrupted_.load(std::memory_order_relaxed))
+        return Failure{FailureKind::Interrupted, "interrupted: the host has ended the call"};
+    if (remainingNanoseconds().value_or(1) > -extraNanoseconds) return std::nullopt;
+    return Failure{FailureKind::Timeout, fmt::format("timed out: the call took more than {:g} seconds",
+                                                     static_cast<double>(*limits_.nanoseconds) / 1e9)};
+}
+
+std::optional<Failure> Budget::overrun() const {
+    if (!limits_.fuel || spent_ <= *limits_.fuel) return overrunBy(0);
+    return Failure{FailureKind::OutOfFuel, fmt::format("out of fuel: the call took more than {} steps", *limits_.fuel)};
+}
+
+std::optional<Failure> Budget::overrunWhileLoading() const {
+    constexpr std::int64_t kAllowance = 5'000'000'000;
+    return overrunBy(kAllowance);
 }
 
 } // namespace codicil::vm

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "vm/metadata/failure.h"
+
+#include <atomic>
 #include <cstdint>
 #include <optional>
 
@@ -12,23 +15,35 @@ public:
     struct Limits {
         std::optional<std::uint64_t> fuel;
         std::optional<std::int64_t> nanoseconds;
+        std::uint64_t grace = 0; ///< The steps that trusted code may still take once the call must end.
     };
 
     /// Returns the first countdown.
     std::int64_t start(const Limits& limits);
-    /// Takes the countdown as it stands, and returns the next. Fails with OutOfFuel or Timeout.
-    std::int64_t renew(std::int64_t countdown);
+    /// Books the steps since the last call, and makes `countdown` zero.
+    void settle(std::int64_t& countdown);
+    /// The next countdown.
+    std::int64_t grant();
+    /// OutOfFuel, Timeout or Interrupted, if the call must end.
+    [[nodiscard]] std::optional<Failure> overrun() const;
+    /// Likewise, for work that runs no script and so takes no fuel. It always gets a few seconds.
+    [[nodiscard]] std::optional<Failure> overrunWhileLoading() const;
 
+    [[nodiscard]] std::uint64_t spent() const { return spent_; }
     /// The time left before the deadline, if there is one.
     [[nodiscard]] std::optional<std::int64_t> remainingNanoseconds() const;
 
+    /// Any thread may call this.
+    void interrupt() { isInterrupted_.store(true, std::memory_order_relaxed); }
+
 private:
-    std::int64_t grant();
+    [[nodiscard]] std::optional<Failure> overrunBy(std::int64_t extraNanoseconds) const;
 
     Limits limits_;
     std::uint64_t spent_ = 0;
     std::int64_t granted_ = 0;
     std::int64_t startTime_ = 0;
+    std::atomic<bool> isInterrupted_ = false;
 };
 
 } // namespace codicil::vm

@@ -2,6 +2,7 @@
 
 #include "vm/types/type_system.h"
 
+#include <strings.h>
 #include <system_error>
 
 namespace codicil::vm {
@@ -55,10 +56,19 @@ std::shared_ptr<const Image> ClassLibrary::find(std::string_view name) {
     }
 }
 
+bool ClassLibrary::has(std::string_view name) {
+    const std::lock_guard lock(mutex_);
+    if (names_.empty()) names_ = listFolder(directory_);
+    const std::string file = fmt::format("{}.dll", name);
+    return std::ranges::any_of(names_,
+                               [&](const std::string& other) { return strcasecmp(other.c_str(), file.c_str()) == 0; });
+}
+
 std::shared_ptr<const Image> loadImage(Bytes bytes, std::string file) {
     Mapping copy = bytes.empty() ? Mapping() : Mapping::reserve(bytes.size());
     std::ranges::copy(bytes, copy.data());
     auto image = std::make_shared<const Image>(std::move(copy), std::move(file));
+    image->checkLimits();
     if (image->isReferenceAssembly())
         fail(FailureKind::BadImage, "{} is a reference assembly, which holds no code: use the build's main output",
              image->metadata().file());

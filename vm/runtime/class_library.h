@@ -15,10 +15,13 @@ public:
 
     /// Null if the framework has no such assembly.
     std::shared_ptr<const Image> find(std::string_view name);
+    /// Whatever the case of the name, as assemblies are matched that way.
+    bool has(std::string_view name);
 
 private:
     std::string directory_;
     std::mutex mutex_;
+    std::vector<std::string> names_; ///< Listed on first need.
     std::map<std::string, std::shared_ptr<const Image>, std::less<>> images_;
 };
 

@@ -52,6 +52,7 @@ struct Code {
     std::span<const CodeSite> sites;
     std::span<const ir::InlineFrame> frames;
     std::span<const CodeRegion> regions;
+    std::span<const std::uint32_t> abortPoints; ///< The offsets of the blocks that are such, ascending.
 
     [[nodiscard]] const std::byte* instructions() const { return reinterpret_cast<const std::byte*>(this + 1); }
     /// `address` is past the start of an instruction, and no further than its end.

@@ -21,20 +21,24 @@ constexpr std::size_t kMaxStackBytes = std::size_t{1} << 31;
 Domain::Domain(DomainOptions settings, ClassLibrary& library, const Backend& backend,
                const binding::Registry& hostFunctions)
     : options(std::move(settings)), library(library), backend(backend), hostFunctions(hostFunctions),
-      arena(options.heap.limitBytes), heap(options.heap, arena, *this), types(arena, *this, &kUntranslated),
-      stack(Mapping::reserve(std::clamp(options.stackBytes, sizeof(StackData), kMaxStackBytes))),
+      arena(options.heap.limitBytes), heap(options.heap, arena, *this), sandbox(options.policy, options.trustsAll),
+      types(arena, *this, *this, sandbox, &kUntranslated),
+      stack(Mapping::reserve(std::clamp(options.stackBytes, sizeof(StackData), kMaxStackBytes) + kStackReserve)),
       environment(std::make_unique<DomainEnvironment>(*this)),
       shadowTags(CODICIL_CHECKED ? Mapping::reserve(stack.size()) : Mapping()),
-      stackAllocationSpace_(Mapping::reserve(stack.size())) {
-    stackLimit = reinterpret_cast<std::uintptr_t>(stack.data() + stack.size());
+      stackAllocationSpace_(Mapping::reserve(stack.size() - kStackReserve)) {
+    beginCall();
 }
 
 Domain::~Domain() = default;
 
 AssemblySource::Found Domain::findAssembly(std::string_view name) {
-    if (std::shared_ptr<const Image> image = library.find(name)) return {std::move(image), true};
-    return {options.findAssembly ? options.findAssembly(name) : nullptr, false};
+    if (std::shared_ptr<const Image> image = library.find(name)) return {std::move(image), Origin::Framework};
+    return {options.findAssembly ? options.findAssembly(name) : nullptr,
+            options.trustsAll ? Origin::Trusted : Origin::Untrusted};
 }
+
+bool Domain::isInFramework(std::string_view name) { return library.has(name); }
 
 void Domain::markRoots(Marker& marker) {
     if (frame) marker.markConservatively(stack.data(), frame + headerOf(frame).code->frameSize);
@@ -50,8 +54,9 @@ void Domain::markRoots(Marker& marker) {
         &marker);
 }
 
-void Domain::failStackOverflow() const {
-    fail(FailureKind::StackOverflow, "stack overflow: the script needs more than its {} bytes of stack", stack.size());
+Failure Domain::stackOverflow() const {
+    return {FailureKind::StackOverflow, fmt::format("stack overflow: the script needs more than its {} bytes of stack",
+                                                    stack.size() - kStackReserve)};
 }
 
 void Domain::releaseStackAllocations(const std::byte* lowest) {

@@ -5,6 +5,7 @@
 #include "vm/runtime/code.h"
 #include "vm/runtime/host_context.h"
 #include "vm/types/type_system.h"
+#include "vm/verify/sandbox.h"
 
 #include <functional>
 
@@ -44,6 +45,8 @@ struct DomainOptions {
     HeapOptions heap = {};
     std::size_t stackBytes = 0;
     Budget::Limits budget = {};
+    bool trustsAll = false;
+    std::string policy = {}; ///< The host's own rules.
     /// How many calls, or turns of a loop, make a method hot. With no calls, every method starts hot.
     std::uint32_t hotCalls = 40;
     std::uint32_t hotTurns = 400;
@@ -77,6 +80,7 @@ public:
 
     template <class Compute>
     void* get(const Type* type, const void* key, const Compute& compute) {
+        if (all_.size() > kMaxRemembered) all_.clear();
         auto found = all_.find({type, key});
         if (found == all_.end()) found = all_.emplace(Pair{type, key}, compute()).first;
         entryFor(type, key) = {type, key, found->second};
@@ -85,6 +89,7 @@ public:
 
 private:
     static constexpr unsigned kIndexBits = 10;
+    static constexpr std::size_t kMaxRemembered = 1 << 16;
 
     using Pair = std::pair<const void*, const void*>;
     struct PairHash {
@@ -98,7 +103,7 @@ private:
 };
 
 /// One script world: its types, code, statics, heap and stack. It runs on one thread at a time.
-class Domain final : public HostContext, RootSource, AssemblySource {
+class Domain final : public HostContext, RootSource, AssemblySource, Meter {
 public:
     /// The references must outlive the domain; `hostFunctions` may grow meanwhile. Set `seams` before running code.
     Domain(DomainOptions settings, ClassLibrary& library, const Backend& backend,
@@ -117,6 +122,7 @@ public:
     const binding::Registry& hostFunctions;
     Arena arena;
     Heap heap;
+    Sandbox sandbox;
     TypeSystem types;
     LookupCache lookups;
     Budget budget;
@@ -130,12 +136,25 @@ public:
     int exitCode = 0;
     Module* entryModule = nullptr;
 
-    /// Handles an expired countdown. It may run script code.
-    void poll() {
-        countdown = budget.renew(countdown);
-        if (heap.hasObjectsToFinalize()) [[unlikely]]
-            seams->offerToFinalize();
-    }
+    // aborts.cpp says how a call is ended.
+    std::optional<Failure> abort; ///< Why the running call must end. The first cause stands.
+    bool isPoisoned = false;
+
+    /// Makes ready for a call from the host.
+    void beginCall();
+    /// Handles an expired countdown where `ip` is the start of a block. It may run script code.
+    void pollAtInstruction();
+    /// The same within an instruction.
+    void poll();
+    /// For a wait or a long search, which changes nothing, and so can end as it might with an exception.
+    void pollWhileWaiting();
+    /// Has the call end as soon as it safely can.
+    void scheduleAbort(const Failure& failure);
+    /// Returns only if there is now more room for the frame of `callee`.
+    void handleStackOverflow(const Method* callee);
+    /// Whether the innermost script frame is at a site in untrusted code.
+    [[nodiscard]] bool isInUntrustedCode() const;
+
     /// Charges for work that is not made of calls and loop turns.
     void chargeForBytes(std::size_t bytes) { countdown -= static_cast<std::int64_t>(bytes / kBytesPerStep); }
     static constexpr std::size_t kBytesPerStep = 256;
@@ -144,7 +163,10 @@ public:
     std::byte* stackAllocate(std::size_t size);
     /// Frees the stack allocations of frames at or above `lowest`, which have all returned.
     void releaseStackAllocations(const std::byte* lowest);
-    [[noreturn]] void failStackOverflow() const;
+    [[nodiscard]] Failure stackOverflow() const;
+    [[noreturn]] void failStackOverflow() const { throw stackOverflow(); }
+    /// Past the limit, for trusted code to finish in.
+    static constexpr std::size_t kStackReserve = std::size_t{256} << 10;
 
 private:
     struct StackAllocation {
@@ -153,8 +175,14 @@ private:
     };
 
     void markRoots(Marker& marker) override;
+    void chargeForCollection(std::size_t bytes) override { chargeForBytes(bytes); }
     Found findAssembly(std::string_view name) override;
+    bool isInFramework(std::string_view name) override;
+    void chargeForWork(std::size_t units) override;
+    void renew(bool isSafeToAbort);
+    [[noreturn]] void poison();
 
+    std::uint64_t graceEnd_ = 0; ///< In steps spent.
     Mapping stackAllocationSpace_;
     std::vector<StackAllocation> stackAllocations_;
 };

@@ -15,8 +15,11 @@ Object* DomainEnvironment::findInterned(std::u16string_view text) const {
 }
 
 Object* DomainEnvironment::intern(Object* string) {
-    const auto [entry, isNew] = interned_.emplace(textOf(string), string);
-    return isNew ? domain_.heap.keepForever(string) : entry->second;
+    constexpr std::size_t kEntryBytes = 64;
+    if (Object* known = findInterned(textOf(string))) return known;
+    domain_.heap.keepForever(string);
+    domain_.heap.chargeExternal(kEntryBytes);
+    return interned_[textOf(string)] = string;
 }
 
 Object* DomainEnvironment::literal(Bytes utf16) {
@@ -36,10 +39,14 @@ std::byte* DomainEnvironment::staticAddress(Field* field) {
         // A copy is aligned and writable, which the image is not.
         const Module& module = *field->owner->module;
         const RowRange rows = module.metadata.find(column::kFieldRvaField, {Table::Field, field->row});
-        if (rows.size() != 1 || holdsReferences(type)) module.metadata.malformed("a field's constant data is invalid");
+        if (rows.size() != 1 || holdsReferences(type) || !(module.isTrusted || isPlainData(type)))
+            module.metadata.malformed("a field's constant data is invalid");
         ByteReader data = module.image->pe().at(module.metadata.number(column::kFieldRvaAddress, rows.first));
         return field->staticAddress = domain_.arena.copy(data.take(valueSizeOf(type))).data();
     }
+    if (type->kind == TypeKind::ByRef || (type->isValueType() && layOut(type)->isByRefLike) ||
+        type->elementType == ElementType::Void)
+        field->owner->module->metadata.malformed("a static field holds a ref, a ref struct or void");
     if (!type->isReference()) {
         Type* boxType = type->isValueType() ? type : types.primitive(ElementType::I);
         return field->staticAddress = heap.keepForever(heap.allocate(complete(boxType)))->data();
@@ -52,6 +59,10 @@ std::byte* DomainEnvironment::staticAddress(Field* field) {
     field->staticAddress = reinterpret_cast<std::byte*>(freeStaticReferences_.data());
     freeStaticReferences_ = freeStaticReferences_.subspan(1);
     return field->staticAddress;
+}
+
+void DomainEnvironment::keepAlive(Object* object) {
+    if (object && kept_.insert(object).second) domain_.heap.keepForever(object);
 }
 
 Object* DomainEnvironment::handleObject(std::string_view typeName, std::string_view fieldName, void* record) {

@@ -2,6 +2,8 @@
 
 #include "vm/runtime/domain.h"
 
+#include <unordered_set>
+
 namespace codicil::vm {
 
 /// The objects and addresses that a domain's code refers to directly, each made on first use.
@@ -11,6 +13,7 @@ public:
 
     Object* literal(Bytes utf16) override;
     std::byte* staticAddress(Field* field) override;
+    void keepAlive(Object* object) override;
     Object* typeObject(Type* type) override;
     Object* fieldObject(Field* field) override;
     Object* methodObject(Method* method) override;
@@ -27,6 +30,7 @@ private:
     Domain& domain_;
     std::unordered_map<std::u16string_view, Object*> interned_; ///< The keys lie in the strings themselves.
     std::unordered_map<void*, Object*> handleObjects_;
+    std::unordered_set<Object*> kept_;
     std::span<Object*> freeStaticReferences_;
 };
 

@@ -22,7 +22,7 @@ namespace {
 void initializeArray(Domain& domain, Object* array, Field* field) {
     if (!array) throwNew(domain, "System.ArgumentNullException");
     const std::size_t size = sizeOf(array) - array->type->baseSize;
-    if (!array->type->isArray() || holdsReferences(array->type->element) || size > valueSizeOf(typeOf(field)))
+    if (!array->type->isArray() || storageOf(array->type->element) >= Storage::Ref || size > valueSizeOf(typeOf(field)))
         throwNew(domain, "System.ArgumentException", "The field is invalid for initializing array or span.");
     std::copy_n(domain.environment->staticAddress(field), size, elementsOf<std::byte>(array).data());
     domain.chargeForBytes(size);

@@ -34,12 +34,8 @@ Object* Invocation::tryRun(const Code* code, std::uint32_t offset) {
     headerOf(arguments()) = {boundary_, domain_.backend.exit(), code, reinterpret_cast<std::byte*>(&result())};
     domain_.frame = arguments();
     domain_.ip = code->instructions() + offset;
-    try {
-        domain_.backend.execute(domain_);
-    } catch (Failure& failure) {
-        if (failure.trace.empty()) failure.trace = currentTrace(domain_);
-        throw;
-    }
+    domain_.backend.execute(domain_);
+    if (uncaughtExceptionAt(boundary_) == abortMarker()) throw Failure(*domain_.abort);
     return uncaughtExceptionAt(boundary_);
 }
 

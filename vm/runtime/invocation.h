@@ -43,6 +43,9 @@ private:
 /// Where the unwinder leaves an exception that reaches a boundary frame.
 inline Object*& uncaughtExceptionAt(std::byte* boundary) { return reinterpret_cast<StackData*>(boundary)->refValue; }
 
+/// Stands for the exception while an abort unwinds.
+inline Object* abortMarker() { return reinterpret_cast<Object*>(alignof(Object)); }
+
 /// Calls a method with the values at `arguments`, of which a byref parameter takes the address itself. `self` is what
 /// the method takes as `this`, if anything. Returns the result boxed, a byref having been followed. Throws Thrown.
 Object* invokeIndirectly(Domain& domain, Method* method, void* self, std::span<void* const> arguments);

@@ -7,7 +7,8 @@ namespace codicil::vm {
 
 const Code* compile(Domain& domain, const TranslationRequest& request) {
     checkNativeStack();
-    ir::Graph graph;
+    constexpr std::size_t kLeastWorkingMemory = std::size_t{32} << 20;
+    ir::Graph graph(domain.types, std::max(domain.options.heap.limitBytes, kLeastWorkingMemory));
     translate(graph, *domain.environment, request);
     optimize(graph, request.tier);
     return domain.backend.generate(domain, graph, request);
@@ -25,7 +26,8 @@ const Code* hotCodeFor(Domain& domain, Method* method) {
 }
 
 void checkFrameFits(Domain& domain, const std::byte* frame, const Code* code) {
-    if (reinterpret_cast<std::uintptr_t>(frame) + code->frameSize > domain.stackLimit) domain.failStackOverflow();
+    while (reinterpret_cast<std::uintptr_t>(frame) + code->frameSize > domain.stackLimit)
+        domain.handleStackOverflow(code->method);
 }
 
 void switchFrameTo(Domain& domain, const Code* code) {

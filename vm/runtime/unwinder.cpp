@@ -40,6 +40,7 @@ HandlerState findHandler(Domain& domain, Object* exception, ThrowKind kind) {
             if (kind != ThrowKind::Rethrow || frame != domain.frame) appendToTrace(trace, code, site.site);
             for (std::uint32_t index = site.region; index != kNoRegion; index = code.regions[index].parent) {
                 const CodeRegion& region = code.regions[index];
+                --domain.countdown;
                 if (region.kind == Kind::Catch && isAssignable(exception->type, region.catchType)) return index;
                 if (region.kind != Kind::Filter) continue;
                 publishTrace();
@@ -55,9 +56,17 @@ HandlerState findHandler(Domain& domain, Object* exception, ThrowKind kind) {
     return {exception, frame, index};
 }
 
+bool cleansUpForAbort(const Domain& domain, const Module& module) {
+    // .NET runs no finally block when a program ends itself.
+    const bool isExit = domain.abort->kind == FailureKind::Exit || domain.abort->kind == FailureKind::Fatal;
+    return !domain.isPoisoned && (isExit ? module.isFramework : module.isTrusted);
+}
+
 void unwind(Domain& domain, const HandlerState& target, std::uint32_t index) {
     for (std::byte*& frame = domain.frame; headerOf(frame).code->method;) {
         const FrameHeader& header = headerOf(frame);
+        if (target.exception == abortMarker() && !cleansUpForAbort(domain, *header.code->method->owner->module))
+            index = kNoRegion;
         for (; index != kNoRegion; index = header.code->regions[index].parent) {
             const CodeRegion& region = header.code->regions[index];
             if (region.kind != Kind::Cleanup && (frame != target.frame || index != target.catchIndex)) continue;
@@ -79,6 +88,13 @@ void raiseException(Domain& domain, Object* exception, ThrowKind kind) {
     if (--domain.countdown < 0) domain.poll();
     const HandlerState target = findHandler(domain, exception, kind);
     unwind(domain, target, headerOf(domain.frame).code->siteAt(domain.ip).region);
+}
+
+void unwindForAbort(Domain& domain, const Failure& failure) {
+    domain.scheduleAbort(failure);
+    if (domain.abort->trace.empty()) domain.abort->trace = currentTrace(domain);
+    const Code& code = *headerOf(domain.frame).code;
+    unwind(domain, {abortMarker(), nullptr, kNoRegion}, code.method ? code.siteAt(domain.ip).region : kNoRegion);
 }
 
 void resumeUnwinding(Domain& domain, std::uint32_t region) {

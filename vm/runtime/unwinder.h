@@ -18,6 +18,9 @@ enum class ThrowKind : std::uint8_t {
 /// Throws from the domain's `ip`.
 void raiseException(Domain& domain, Object* exception, ThrowKind kind);
 
+/// Unwinds to the nearest boundary, by way of the finally blocks of trusted code alone.
+void unwindForAbort(Domain& domain, const Failure& failure);
+
 /// Goes on with pass two after the cleanup of `region`, in the current frame, has ended.
 void resumeUnwinding(Domain& domain, std::uint32_t region);
 

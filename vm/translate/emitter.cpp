@@ -27,10 +27,16 @@ void Emitter::invalid(std::string_view problem) const {
          nameOf(graph.frames[site.frame].method), site.ilOffset, problem);
 }
 
+bool Emitter::isInUntrustedCode() const {
+    const Method* method = graph.frames[site.frame].method;
+    return method->kind == MethodKind::Declared && !method->owner->module->isTrusted;
+}
+
 void Emitter::start(ir::Block* next) {
     block = next;
     block->region = region;
     block->weight = weight;
+    block->isAbortPoint = isInUntrustedCode();
     layout->push_back(block);
 }
 
@@ -53,6 +59,7 @@ std::pair<std::optional<Edge>, std::optional<Edge>> Emitter::branch(Condition co
 }
 
 Edge Emitter::merge(std::span<Edge> edges) {
+    graph.charge(edges.size() * (1 + edges.front().stack.size()));
     Edge merged = std::move(edges.front());
     if (edges.size() == 1 && merged.from->end->op == Op::Jump && merged.from->region == region) {
         block = merged.from;
@@ -245,6 +252,13 @@ Inst* Emitter::typeObject(Inst* typeRecord) {
 Inst* Emitter::lengthOf(Inst* array) {
     checkNull(array);
     return emit(Op::Length, ValueType::I32, {array});
+}
+
+Value Emitter::makeSpan(Type* type, Inst* data, Inst* length) {
+    const Value span = temporary(type);
+    store(Storage::I64, span.inst, requireField(type, "_reference")->offset, data);
+    store(Storage::I32, span.inst, requireField(type, "_length")->offset, length);
+    return span;
 }
 
 Inst* Emitter::elementOf(Inst* array, const Value& index, std::uint32_t size, std::uint32_t dataOffset) {

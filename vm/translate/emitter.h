@@ -43,6 +43,7 @@ public:
     float weight = 1; ///< Of the blocks that are started.
 
     [[noreturn]] void invalid(std::string_view problem) const;
+    [[nodiscard]] bool isInUntrustedCode() const;
 
     // Control flow.
     void start(ir::Block* next);
@@ -78,6 +79,7 @@ public:
     ir::Inst* unbox(Type* type, ir::Inst* object);
     ir::Inst* typeObject(ir::Inst* typeRecord);
     ir::Inst* lengthOf(ir::Inst* array);
+    Value makeSpan(Type* type, ir::Inst* data, ir::Inst* length);
     /// Checks the array and the index.
     ir::Inst* elementOf(ir::Inst* array, const Value& index, std::uint32_t size, std::uint32_t dataOffset);
     void moveBytes(ir::Inst* to, ir::Inst* from, ir::Inst* size, bool mayHoldReferences);

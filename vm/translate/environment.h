@@ -44,6 +44,8 @@ class Environment {
 public:
     virtual Object* literal(Bytes utf16) = 0;
     virtual std::byte* staticAddress(Field* field) = 0;
+    /// For an object that code is to hold as a constant.
+    virtual void keepAlive(Object* object) = 0;
     virtual Object* typeObject(Type* type) = 0;
     /// What a RuntimeFieldHandle or a RuntimeMethodHandle wraps.
     virtual Object* fieldObject(Field* field) = 0;

@@ -82,6 +82,20 @@ void Importer::continueAfter(Exits& exits) {
     }
 }
 
+/// Trusted code may hand `this` or a byref to C++ unchecked, and safe IL can make either null.
+void Importer::guardCallee(Method* method, std::span<const Value> arguments, bool hasReceiver) {
+    if (module_.isTrusted) return;
+    const bool isPlainScript = !method->owner->module->isTrusted && !method->isVirtual() &&
+                               method->kind == MethodKind::Declared && ilAddressOf(method) != 0 &&
+                               (method->implFlags & flag::kImplInternalCall) == 0;
+    if (isPlainScript || (method->owner->module->isFramework && method->name == "IsNullRef")) return;
+    if (hasReceiver) emitter_.checkNull(emitter_.coerce(arguments[0], ValueType::I64));
+    const TypeList parameters = signatureOf(method).parameters;
+    for (std::size_t i = 0; i < parameters.size(); ++i)
+        if (parameters[i]->kind == TypeKind::ByRef)
+            emitter_.checkNull(emitter_.coerce(arguments[i + hasReceiver], ValueType::I64));
+}
+
 void Importer::importCall(const IlInstruction& instruction) {
     const bool hasTailPrefix = std::exchange(hasTailPrefix_, false) && peek().op == Il::Ret;
     Type* constraint = std::exchange(constraint_, nullptr);
@@ -89,6 +103,11 @@ void Importer::importCall(const IlInstruction& instruction) {
     std::vector<Value> arguments = popArguments(argumentCountOf(signatureOf(method)));
     bool isVirtual = instruction.op == Il::Callvirt;
     if (isVirtual && method->isStatic()) emitter_.invalid("callvirt names a static method");
+    isReadOnly_ = false;
+    guardCallee(method, arguments, signatureOf(method).hasThis);
+    if (!module_.isTrusted && method->name == ".ctor" && method->owner->isValueType() &&
+        layOut(method->owner)->isByRefLike)
+        emitter_.zero(emitter_.scalar(arguments[0]), method->owner->dataSize);
     Method* target = constraint ? applyConstraint(constraint, method, arguments, isVirtual) : method;
     if (!target)
         return throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(constraint), graph_.pointer(method)});
@@ -116,6 +135,8 @@ Method* Importer::applyConstraint(Type* constraint, Method* method, std::span<Va
         Method* own = findImplementation(constraint, method);
         isVirtual = own && own->owner != constraint;
         if (!isVirtual) return own;
+        if (layOut(constraint)->isByRefLike)
+            emitter_.invalid("a ref struct is boxed to call a method that it inherits");
     }
     emitter_.checkNull(address);
     arguments[0] = emitter_.box(constraint, emitter_.loadValue(constraint, address));
@@ -225,7 +246,7 @@ bool Importer::callWithoutIl(Method* method, std::span<const Value> arguments, E
     else if (facts.bodyAddress != 0) return false;
     else if (method->kind != MethodKind::Declared) callStub(method, arguments, exits);
     else if (isDelegateInvoke(method)) callDelegate(method, arguments, exits);
-    else if (callAccessor(method, arguments, exits)) return true;
+    else if (method->owner->module->isTrusted && callAccessor(method, arguments, exits)) return true;
     else if (method->isAbstract())
         throwThroughHelper(Helper::ThrowUnimplemented, {graph_.pointer(method->owner), graph_.pointer(method)});
     else if (!method->owner->module->isFramework && (method->implFlags & flag::kImplInternalCall) != 0)
@@ -331,6 +352,7 @@ void Importer::importNew(Method* constructor) {
     if (constructor->isStatic() || (type->flags & flag::kTypeAbstract) != 0 || type->isOpen)
         emitter_.invalid("newobj names something that cannot be constructed");
     const std::vector<Value> arguments = popArguments(signatureOf(constructor).parameters.size());
+    guardCallee(constructor, arguments, false);
     Exits exits;
     if (isDelegate(type)) return importNewDelegate(type, arguments);
     if (type->elementType == ElementType::String) {

@@ -44,14 +44,6 @@ constexpr ArithmeticRule kArithmetic[] = {
 };
 // clang-format on
 
-// In the order of ldind.i1 to ldind.ref, and of ldelem.i1 to ldelem.ref.
-constexpr ElementType kLoadedTypes[] = {ElementType::I1, ElementType::U1, ElementType::I2,    ElementType::U2,
-                                        ElementType::I4, ElementType::U4, ElementType::I8,    ElementType::I,
-                                        ElementType::R4, ElementType::R8, ElementType::Object};
-// In the order of stind.i1 to stind.r8, and of stelem.i1 to stelem.ref.
-constexpr ElementType kStoredTypes[] = {ElementType::I1, ElementType::I2, ElementType::I4,    ElementType::I8,
-                                        ElementType::R4, ElementType::R8, ElementType::Object};
-
 // A larger stackalloc of constant size is not worth the growth of the frame.
 constexpr I64 kMaxFrameAllocation = 1024;
 
@@ -120,23 +112,20 @@ bool Importer::importConversion(Il op) {
 }
 
 bool Importer::importIndirect(Il op) {
-    const auto type = [&](ElementType element) { return emitter_.types.primitive(element); };
+    const auto type = [&] { return emitter_.types.primitive(accessedTypeOf(op)); };
     if (isBetween(op, Il::LdindI1, Il::LdindRef)) {
         Inst* address = popWord();
         emitter_.checkNull(address);
-        push(emitter_.loadValue(type(kLoadedTypes[distanceFrom(Il::LdindI1, op)]), address));
+        push(emitter_.loadValue(type(), address));
     } else if (isBetween(op, Il::StindRef, Il::StindR8) || op == Il::StindI) {
         const Value value = pop();
         Inst* address = popWord();
         emitter_.checkNull(address);
-        const ElementType stored = op == Il::StindRef ? ElementType::Object
-                                   : op == Il::StindI ? ElementType::I
-                                                      : kStoredTypes[distanceFrom(Il::StindI1, op)];
-        emitter_.storeValue(type(stored), address, 0, value);
+        emitter_.storeValue(type(), address, 0, value);
     } else if (isBetween(op, Il::LdelemI1, Il::LdelemRef)) {
-        importLoadElement(type(kLoadedTypes[distanceFrom(Il::LdelemI1, op)]));
+        importLoadElement(type());
     } else if (isBetween(op, Il::StelemI, Il::StelemRef)) {
-        importStoreElement(type(op == Il::StelemI ? ElementType::I : kStoredTypes[distanceFrom(Il::StelemI1, op)]));
+        importStoreElement(type());
     } else {
         return false;
     }

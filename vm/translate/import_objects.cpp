@@ -23,9 +23,13 @@ ir::Alias aliasOf(const Field* field) {
     return standsAlone ? field : nullptr;
 }
 
-Inst* constantAt(ir::Graph& graph, Storage storage, const std::byte* address) {
+Inst* constantAt(Emitter& emitter, Storage storage, const std::byte* address) {
+    ir::Graph& graph = emitter.graph;
     switch (storage) {
-    case Storage::Ref: return graph.object(readAs<Object*>(address));
+    case Storage::Ref:
+        // IL can still change a read-only field, through its address.
+        emitter.environment.keepAlive(readAs<Object*>(address));
+        return graph.object(readAs<Object*>(address));
     case Storage::I8: return graph.int32(readAs<std::int8_t>(address));
     case Storage::I16: return graph.int32(readAs<std::int16_t>(address));
     default:
@@ -76,11 +80,11 @@ void Importer::importStaticField(Il op, Field* field) {
     if (op == Il::Stsfld) return emitter_.storeValue(type, address, 0, pop(), aliasOf(field));
 
     const bool isFixed = (field->flags & flag::kFieldInitOnly) != 0 && field->owner->initState == InitState::Done;
-    if (isFixed && storageOf(type) < Storage::Struct) return push(constantAt(graph_, storageOf(type), storage));
+    if (isFixed && storageOf(type) < Storage::Struct) return push(constantAt(emitter_, storageOf(type), storage));
     if (!isFixed || !type->isFlat) return push(emitter_.loadValue(type, address, 0, aliasOf(field)));
     push(emitter_.temporary(type));
     for (const auto& [offset, leaf] : type->leaves)
-        emitter_.store(leaf, stack_.back().inst, offset, constantAt(graph_, leaf, storage + offset));
+        emitter_.store(leaf, stack_.back().inst, offset, constantAt(emitter_, leaf, storage + offset));
 }
 
 void Importer::importLoadElement(Type* type) {
@@ -100,10 +104,11 @@ void Importer::importStoreElement(Type* type) {
     if (type->isReference() && !emitter_.scalar(value)->isZero()) {
         const ir::Known& known = array->known;
         Type* element = known.type && known.type->isArray() ? known.type->element : type;
+        const bool isElementKnown = known.isExact || hasNoSubtypes(element);
         const bool fits =
-            hasNoSubtypes(element) ||
-            (known.isExact && (element->elementType == ElementType::Object ||
-                               (value.inst->known.type && isAssignable(value.inst->known.type, element))));
+            hasNoSubtypes(type) ||
+            (isElementKnown && (element->elementType == ElementType::Object ||
+                                (value.inst->known.type && isAssignable(value.inst->known.type, element))));
         if (!fits) {
             Inst* position = emitter_.scalar(index)->type == ValueType::I64 ? emitter_.unary(Op::ClampIndex, index.inst)
                                                                             : emitter_.coerce(index, ValueType::I32);
@@ -127,6 +132,7 @@ void Importer::importElementAddress(Type* type) {
 // Most boxes that generic code makes only to test or unbox them go away later, as allocations that do not escape. A
 // Nullable's box is made by a helper, so its common uses are matched here.
 void Importer::importBox(Type* type) {
+    if (!module_.isTrusted && type->isValueType() && layOut(type)->isByRefLike) return importRefStructBox(type);
     const IlInstruction following = peek();
     if (type->isNullable && following.op == Il::UnboxAny && typeOperand(following) == type) {
         next_ = following.next;
@@ -137,6 +143,20 @@ void Importer::importBox(Type* type) {
     }
 }
 
+/// Generic code may box a ref struct only to test it, or to unbox it at once. No box is made.
+void Importer::importRefStructBox(Type* type) {
+    bool isNull = false;
+    for (IlInstruction test = peek(); test.op == Il::Isinst; next_ = test.next, test = peek())
+        isNull |= !isAssignable(type, typeOperand(test));
+    if (const IlInstruction following = peek(); following.op == Il::UnboxAny && !isNull) {
+        if (typeOperand(following) != type) emitter_.invalid("a ref struct is boxed");
+        next_ = following.next;
+        return;
+    }
+    pop();
+    push(graph_.int64(isNull ? 0 : 1));
+}
+
 void Importer::importCast(Op op, Type* type) {
     push(emitter_.emit(op, ValueType::I64, {popWord()}, type->isNullable ? type->arguments[0] : type));
 }
@@ -144,20 +164,15 @@ void Importer::importCast(Op op, Type* type) {
 /// Handles the two calls through which C# reads the constant data in an image.
 bool Importer::importFieldData(Field* field, Method* consumer) {
     constexpr std::string_view kHelpers = "System.Runtime.CompilerServices.RuntimeHelpers";
-    if ((field->flags & flag::kFieldHasRva) == 0) return false;
+    if ((field->flags & flag::kFieldHasRva) == 0 || !field->isStatic()) return false;
     if (isCoreMethod(consumer, kHelpers, "InitializeArray")) {
         emitter_.callHelper(Helper::InitializeArray, ValueType::Void, {popWord(), graph_.pointer(field)});
         return true;
     }
     if (!isCoreMethod(consumer, kHelpers, "CreateSpan") || storageOf(consumer->arguments[0]) >= Storage::Ref)
         return false;
-    Type* spanType = signatureOf(consumer).result;
-    const Value span = emitter_.temporary(spanType);
-    emitter_.store(Storage::I64, span.inst, requireField(spanType, "_reference")->offset,
-                   graph_.pointer(emitter_.environment.staticAddress(field)));
-    emitter_.store(Storage::I32, span.inst, requireField(spanType, "_length")->offset,
-                   graph_.int32(valueSizeOf(typeOf(field)) / valueSizeOf(consumer->arguments[0])));
-    push(span);
+    push(emitter_.makeSpan(signatureOf(consumer).result, graph_.pointer(emitter_.environment.staticAddress(field)),
+                           graph_.int32(valueSizeOf(typeOf(field)) / valueSizeOf(consumer->arguments[0]))));
     return true;
 }
 
@@ -177,9 +192,7 @@ void Importer::importToken(Token token) {
             return pushHandle("System.RuntimeTypeHandle", object);
         push(object);
         next_ = following.next;
-    } else if (table == Table::Field ||
-               (table == Table::MemberRef &&
-                module_.metadata.blob(column::kMemberRefSignature, token.row()).peek() == flag::kCallField)) {
+    } else if (namesField(module_, token)) {
         Field* field = resolveField(module_, token, contextOf(method_));
         if (importFieldData(field, consumer)) next_ = following.next;
         else pushHandle("System.RuntimeFieldHandle", graph_.object(environment.fieldObject(field)));

@@ -30,6 +30,7 @@ bool isCleanup(const ExceptionClause& clause) { return clause.kind >= Kind::Fina
 
 template <class Test>
 const ExceptionClause* Importer::findClause(const Test& test) const {
+    graph_.charge(body_->clauses.size() / 16);
     const auto found = std::ranges::find_if(body_->clauses, test);
     return found == body_->clauses.end() ? nullptr : &*found;
 }

@@ -111,13 +111,13 @@ void Importer::callWithObjectArray(Method* invoke, std::span<const Value> argume
 
 /// Returns false if the method is no [UnsafeAccessor], or names its types only in text.
 bool Importer::callAccessor(Method* accessor, std::span<const Value> arguments, Exits& exits) {
-    constexpr std::string_view kNamespace = "System.Runtime.CompilerServices";
+
     const Image& image = *accessor->owner->module->image;
     std::optional<ByteReader> attribute =
-        image.findAttribute({Table::MethodDef, accessor->row}, {kNamespace, "UnsafeAccessorAttribute"});
+        image.findAttribute({Table::MethodDef, accessor->row}, {kCompilerServices, "UnsafeAccessorAttribute"});
     if (!attribute || !accessor->isStatic()) return false;
     for (const std::uint32_t row : image.metadata().list(column::kMethodParams, accessor->row))
-        if (image.findAttribute({Table::Param, row}, {kNamespace, "UnsafeAccessorTypeAttribute"})) return false;
+        if (image.findAttribute({Table::Param, row}, {kCompilerServices, "UnsafeAccessorTypeAttribute"})) return false;
 
     const auto kind = attribute->read<AccessorKind>();
     std::string_view name = kind == AccessorKind::Constructor ? ".ctor" : accessor->name;

@@ -132,9 +132,14 @@ void Importer::declareLocals() {
     const bool isHandedOver = !caller_ && request.tier == Tier::Cold && body_->hasLoop;
     const bool hasFilter =
         std::ranges::count(body_->clauses, ExceptionClause::Kind::Filter, &ExceptionClause::kind) != 0;
-    const bool mayBePointedAt =
-        isResumed && std::ranges::any_of(variables_.begin() + static_cast<std::ptrdiff_t>(argumentCount_),
-                                         variables_.end(), mayHoldAddress, &Variable::type);
+    const bool mayBePointedAt = isResumed && std::ranges::any_of(variables_, [&](const Variable& variable) {
+                                    const auto index = static_cast<std::size_t>(&variable - variables_.data());
+                                    // An argument can point into this frame only if it has been changed, or through one
+                                    // that has.
+                                    return mayHoldAddress(variable.type) &&
+                                           (index >= argumentCount_ || hasUse(body_->argumentUses, index,
+                                                                              IlBody::kStored | IlBody::kAddressTaken));
+                                });
 
     for (std::size_t i = 0; i < variables_.size(); ++i) {
         Variable& variable = variables_[i];
@@ -187,6 +192,7 @@ void Importer::importBody(std::uint32_t entryOffset) {
 
 void Importer::importBlock(Position position, IlBlock& block) {
     position_ = position;
+    graph_.charge(body_->clauses.size() / 4);
     emitter_.site = {frame_, position.offset};
     if (!caller_) emitter_.region = regionAt(position);
     emitter_.layout = &block.layout;
@@ -206,6 +212,8 @@ void Importer::importBlock(Position position, IlBlock& block) {
             if (next_ == body_->code.size()) emitter_.invalid("control runs off its end");
             const IlInstruction instruction = body_->decode(next_);
             emitter_.site = {frame_, next_};
+            if (body_->has(next_, IlBody::kUnverified)) failUnverified();
+            graph_.charge(1);
             next_ = instruction.next;
             // A loop is entered by a jump to its test. With a copy of the test here, the loop proper is sure to run
             // once.
@@ -219,6 +227,12 @@ void Importer::importBlock(Position position, IlBlock& block) {
         if (!failure.isPermanent() || !emitter_.block || emitter_.block->end || emitter_.layout != &block.layout) throw;
         emitter_.finishWithFailure(failure);
     }
+}
+
+void Importer::failUnverified() const {
+    const auto gap = std::ranges::lower_bound(body_->gaps, next_, {}, &IlBody::Gap::offset);
+    if (gap == body_->gaps.end() || gap->offset != next_) emitter_.invalid("it could not be verified");
+    fail(gap->kind, "{}", std::string_view(gap->message.data(), gap->message.size()));
 }
 
 void Importer::startBlock(IlBlock& block) {
@@ -265,6 +279,7 @@ void Importer::flowTo(Edge edge, Position target) {
 
 void Importer::branchTo(std::optional<Edge> edge, std::int64_t offset) {
     if (!edge) return;
+    graph_.chargeMemory(stack_.size() * sizeof(Value));
     edge->stack = stack_;
     edge->variables = known_;
     flowTo(std::move(*edge), {static_cast<std::uint32_t>(offset), position_.copies});
@@ -358,7 +373,8 @@ std::vector<Value> Importer::popArguments(std::size_t count) {
 }
 
 IlInstruction Importer::peek() const {
-    return body_->has(next_, IlBody::kBlockStart) ? IlInstruction{Il::Nop, next_, 0} : body_->decode(next_);
+    const bool isBarred = body_->has(next_, IlBody::kBlockStart) || body_->has(next_, IlBody::kUnverified);
+    return isBarred ? IlInstruction{Il::Nop, next_, 0} : body_->decode(next_);
 }
 
 } // namespace codicil::vm

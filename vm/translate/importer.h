@@ -65,6 +65,7 @@ private:
     void importBody(std::uint32_t entryOffset);
     void importBlock(Position position, IlBlock& block);
     void startBlock(IlBlock& block);
+    [[noreturn]] void failUnverified() const;
     void connect(const Edge& edge, const IlBlock& block);
     void flowTo(Edge edge, Position target);
     /// Adds the current stack and variables to an edge that leaves the current block.
@@ -123,6 +124,7 @@ private:
     void importStoreElement(Type* type);
     void importElementAddress(Type* type);
     void importBox(Type* type);
+    void importRefStructBox(Type* type);
     void importCast(ir::Op op, Type* type);
     void importToken(Token token);
     void importTypedReference(const IlInstruction& instruction);
@@ -131,6 +133,7 @@ private:
 
     // import_calls.cpp: calls, construction and inlining.
     void importCall(const IlInstruction& instruction);
+    void guardCallee(Method* method, std::span<const Value> arguments, bool hasReceiver);
     void importIndirectCall(Token token);
     void importNew(Method* constructor);
     void importNewDelegate(Type* type, std::span<const Value> arguments);

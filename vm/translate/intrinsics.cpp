@@ -6,6 +6,8 @@
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
+#include "vm/verify/access.h"
+#include "vm/verify/contract.h"
 
 namespace codicil::vm {
 namespace {
@@ -139,6 +141,26 @@ Result spanElement(Call call) {
     Inst* count = emitter.load(Storage::I32, address, requireField(span, "_length")->offset);
     emitter.emit(Op::CheckRange, ValueType::Void, {index, count});
     return emitter.elementAddress(data, index, valueSizeOf(span->arguments[0]), 0);
+}
+
+Result inlineArrayAccess(Call call) {
+    Emitter& emitter = call.emitter;
+    Type* array = layOut(typeArgument(call));
+    Type* element = call.method->arguments[1];
+    const std::uint32_t length = inlineArrayLengthOf(array);
+    const auto field = std::ranges::find(array->fields, false, &Field::isStatic);
+    if (length == 0 || std::ranges::count(array->fields, false, &Field::isStatic) != 1 || typeOf(&*field) != element ||
+        array->isByRefLike || !(isPublic(array) || !array->module->isTrusted))
+        fail(FailureKind::Refused, "{} is not an inline array of {}", nameOf(array), nameOf(element));
+
+    Inst* address = checkedAddress(call, 0);
+    const InlineArrayHelper helper = inlineArrayHelperOf(call.method);
+    if (helper == InlineArrayHelper::FirstElement) return address;
+    Inst* index = emitter.coerce(call.arguments[1], ValueType::I32);
+    emitter.emit(Op::CheckRange, ValueType::Void,
+                 {index, emitter.graph.int32(length + (helper == InlineArrayHelper::Span))});
+    if (helper == InlineArrayHelper::Element) return emitter.elementAddress(address, index, valueSizeOf(element), 0);
+    return emitter.makeSpan(signatureOf(call.method).result, address, index);
 }
 
 Result hasFlag(Call call) {
@@ -340,9 +362,10 @@ bool isProcessorIntrinsic(const Method* method) {
     return module.metadata.string(column::kTypeNamespace, row).starts_with("System.Runtime.Intrinsics.");
 }
 
-Intrinsic findIntrinsic(const Method* method) {
+Intrinsic findIntrinsic(Method* method) {
     const Type* owner = method->owner;
-    if (!owner->module->isFramework) return nullptr;
+    if (!owner->module->isFramework)
+        return inlineArrayHelperOf(method) == InlineArrayHelper::None ? nullptr : inlineArrayAccess;
     // With no SIMD hardware to see, the library takes its scalar paths, and its vector types are never loaded.
     if (method->name == "get_IsHardwareAccelerated" ||
         (method->name == "get_IsSupported" && isProcessorIntrinsic(method)))

@@ -15,7 +15,7 @@ struct IntrinsicCall {
 using Intrinsic = std::optional<Value> (*)(const IntrinsicCall& call);
 
 /// One intrinsic serves all overloads of a name. Null if there is none.
-Intrinsic findIntrinsic(const Method* method);
+Intrinsic findIntrinsic(Method* method);
 
 /// Whether it stands for an instruction of one kind of processor. Its IL then only calls itself.
 bool isProcessorIntrinsic(const Method* method);

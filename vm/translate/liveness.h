@@ -1,6 +1,6 @@
 #pragma once
 
-#include "vm/translate/il.h"
+#include "vm/verify/il.h"
 
 #include <vector>
 

@@ -1,4 +1,7 @@
 #include "vm/translate/method_facts.h"
+#include "vm/types/layout.h"
+#include "vm/verify/sandbox.h"
+#include "vm/verify/verify.h"
 
 namespace codicil::vm {
 namespace {
@@ -14,6 +17,7 @@ MethodFacts& factsOf(Method* method, Environment& environment) {
     if (method->kind != MethodKind::Declared) {
         facts.intrinsic = method->owner->isArray() ? arrayIntrinsic : nullptr;
     } else if (Method* definition = uninstantiated(method); definition != method) {
+        if (method->isSuspect || method->owner->isSuspect || !module.isTrusted) Sandbox::checkInstantiation(method);
         facts = factsOf(definition, environment);
         facts.profiles = nullptr;
         facts.blockCounts = {};
@@ -22,8 +26,10 @@ MethodFacts& factsOf(Method* method, Environment& environment) {
     } else {
         facts.intrinsic = findIntrinsic(method);
         facts.native = environment.nativeFor(method);
-        if ((method->implFlags & flag::kImplCodeTypeMask) == 0 && !isProcessorIntrinsic(method))
-            facts.bodyAddress = module.metadata.number(column::kMethodRva, method->row);
+        if (!isProcessorIntrinsic(method) && (module.isTrusted || !facts.intrinsic))
+            facts.bodyAddress = ilAddressOf(method);
+        if (!module.isTrusted) layOut(method->owner);
+        if (!module.isTrusted && !facts.intrinsic && facts.bodyAddress == 0) Sandbox::checkBodiless(method);
     }
     method->facts = module.types.arena().make<MethodFacts>();
     return *method->facts = facts;
@@ -32,9 +38,20 @@ MethodFacts& factsOf(Method* method, Environment& environment) {
 const IlBody* bodyOf(Method* method, Environment& environment) {
     MethodFacts& facts = factsOf(method, environment);
     if (facts.body || facts.bodyAddress == 0) return facts.body;
-    Method* definition = uninstantiated(method);
-    return facts.body = definition == method ? scanBody(*method->owner->module, facts.bodyAddress)
-                                             : bodyOf(definition, environment);
+    Module& module = *method->owner->module;
+    if (Method* definition = uninstantiated(method); definition != method)
+        return facts.body = bodyOf(definition, environment);
+    if (module.isTrusted) return facts.body = scanBody(module, facts.bodyAddress);
+    // A host may go on calling a refused method, and each attempt would take memory.
+    if (!facts.refusal.empty())
+        fail(facts.refusalKind, "{}", std::string_view(facts.refusal.data(), facts.refusal.size()));
+    try {
+        return facts.body = verifiedBodyOf(method, facts.bodyAddress);
+    } catch (const Failure& failure) {
+        if (failure.isPermanent()) facts.refusal = module.types.arena().copy(failure.message);
+        facts.refusalKind = failure.kind;
+        throw;
+    }
 }
 
 ir::SiteProfile* findProfile(const MethodFacts& facts, std::uint32_t ilOffset) {

@@ -1,5 +1,6 @@
 #include "vm/types/casts.h"
 
+#include "vm/types/constraints.h"
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
@@ -16,8 +17,10 @@ constexpr std::string_view kArrayInterfaces[] = {"System.Collections.Generic.ILi
 constexpr int kMaxVarianceDepth = 2 * TypeSystem::kMaxTypeNesting;
 
 void addUnique(std::vector<Type*>& list, TypeList additions) {
-    for (Type* type : additions)
+    for (Type* type : additions) {
+        typesOf(type).charge(1 + list.size() / 64);
         if (std::ranges::find(list, type) == list.end()) list.push_back(type);
+    }
 }
 
 /// Arrays do not tell signed from unsigned, nor an enum from its underlying type.
@@ -38,7 +41,7 @@ bool isScalar(const Type* type) { return type->kind == TypeKind::Primitive || ty
 bool assignable(Type* from, Type* to, int depth);
 
 bool referenceAssignable(Type* from, Type* to, int depth) {
-    return from == to || (from->isReference() && depth < kMaxVarianceDepth && assignable(from, to, depth + 1));
+    return from == to || (isKnownReference(from) && depth < kMaxVarianceDepth && assignable(from, to, depth + 1));
 }
 
 bool elementsAssignable(Type* from, Type* to, int depth) {
@@ -62,6 +65,7 @@ bool variant(Type* from, Type* to, int depth) {
 }
 
 bool implements(Type* from, Type* to, int depth) {
+    typesOf(from).charge(interfacesOf(from).size() / 16);
     for (Type* interface : interfacesOf(from)) {
         if (variant(interface, to, depth)) return true;
         // An array's generic interfaces convert as the array does, even IList<T>.
@@ -75,7 +79,13 @@ bool implements(Type* from, Type* to, int depth) {
 bool assignable(Type* from, Type* to, int depth) {
     if (from == to) return true;
     checkNativeStack();
+    typesOf(from).charge(1);
     if (to->elementType == ElementType::Object) return from->hasMethodTable() || from->isParameter();
+    if (from->isParameter()) {
+        if ((from->flags & flag::kMustBeStruct) != 0 && to == typesOf(to).core("System.ValueType")) return true;
+        return depth < kMaxVarianceDepth &&
+               std::ranges::any_of(constraintsOf(from), [&](Type* bound) { return assignable(bound, to, depth + 1); });
+    }
     if (to->element)
         return (from->kind == to->kind || (from->isArray() && to->kind == TypeKind::MdArray)) &&
                from->rank == to->rank && elementsAssignable(from->element, to->element, depth);
@@ -102,7 +112,7 @@ std::vector<Type*> declaredInterfacesOf(Type* type) {
     if (!type->isDeclared()) return list;
     const Metadata& metadata = type->module->metadata;
     for (const std::uint32_t row : metadata.find(kInterfaceImplClass, {Table::TypeDef, type->row}))
-        add(resolveType(*type->module, metadata.token(kInterfaceImplInterface, row), contextOf(type)));
+        add(resolveUsedType(*type->module, metadata.token(kInterfaceImplInterface, row), contextOf(type)));
     return list;
 }
 

@@ -17,6 +17,10 @@ Method* declaringMethodOf(const Type* parameter);
 std::vector<Type*> constraintsOf(const Type* parameter, GenericContext context);
 std::vector<Type*> constraintsOf(const Type* parameter);
 
-bool satisfiesConstraints(const Type* parameter, Type* argument, GenericContext context);
+/// Whether it is a reference type, or a parameter that can stand for nothing else.
+bool isKnownReference(const Type* type);
+
+/// An argument that is itself a parameter passes unless the check `isStrict`; then its own constraints must do.
+bool satisfiesConstraints(const Type* parameter, Type* argument, GenericContext context, bool isStrict = false);
 
 } // namespace codicil::vm

@@ -22,19 +22,29 @@ Type* overriddenType(Type* type, Token declaration) {
     const Token owner = declaration.table() == Table::MethodDef
                             ? Token(Table::TypeDef, metadata.ownerOf(kTypeMethods, declaration.row()))
                             : metadata.token(kMemberRefParent, declaration.row());
-    return resolveType(*type->module, owner, contextOf(type));
+    return resolveUsedType(*type->module, owner, contextOf(type));
 }
 
 Method* overridingMethod(Type* type, std::uint32_t methodImpl) {
-    const Token body = type->module->metadata.token(kMethodImplBody, methodImpl);
-    return body.table() == Table::MethodDef ? typesOf(type).method(type, body.row())
-                                            : resolveMethod(*type->module, body, contextOf(type));
+    const Token token = type->module->metadata.token(kMethodImplBody, methodImpl);
+    Method* body = token.table() == Table::MethodDef ? typesOf(type).method(type, token.row())
+                                                     : resolveMethod(*type->module, token, contextOf(type));
+    if (body->owner != type && !type->module->isTrusted)
+        type->module->metadata.malformed("a type overrides a method with one of another type");
+    return body;
+}
+
+/// Returns `body`, which may be null.
+Method* checkedOverride(Type* type, Method* declared, Method* body) {
+    if (body && body != declared && !type->module->isTrusted) typesOf(type).guard().checkOverride(type, declared, body);
+    return body;
 }
 
 /// A virtual method of `type` itself with the name and signature of `like`.
 Method* findVirtualLike(Type* type, Method* like, bool mustBePublic) {
     const Metadata& metadata = type->module->metadata;
     const RowRange rows = methodRows(type);
+    typesOf(type).charge(rows.size() / 8);
     // Generic arguments can make two overloads alike; CoreCLR then takes the later one.
     for (std::uint32_t row = rows.last; row-- > rows.first;) {
         const std::uint32_t flags = metadata.number(kMethodFlags, row);
@@ -60,6 +70,15 @@ void assignSlots(Type* definition) {
     if (Type* parent = parentOf(definition)) slots.assign(virtualSlotsOf(parent).begin(), virtualSlotsOf(parent).end());
     // A covariant override holds its own slot and its base's, so overriding it again must replace both.
     const auto replace = [&](std::uint32_t slot, std::uint32_t row) {
+        types.charge(slots.size() / 32);
+        // What is overridden may have a narrower result, or make more promises, than the method that began the slot.
+        if (!definition->module->isTrusted && slots[slot].depth < definition->depth) {
+            Type* holder = definition;
+            while (holder->depth != slots[slot].depth) holder = parentOf(holder);
+            checkedOverride(definition, types.method(holder, slots[slot].row), types.method(definition, row));
+        } else if (!definition->module->isTrusted && slots[slot].row != row) {
+            checkedOverride(definition, types.method(definition, slots[slot].row), types.method(definition, row));
+        }
         std::ranges::replace(slots, VirtualSlot(slots[slot]), VirtualSlot{definition->depth, row});
     };
 
@@ -80,7 +99,8 @@ void assignSlots(Type* definition) {
         if (overriddenType(definition, declaration)->isInterface()) continue;
         Method* base = resolveMethod(*definition->module, declaration, contextOf(definition));
         Method* body = overridingMethod(definition, row);
-        if (base->owner == definition || !isAssignable(definition, base->owner) || body->owner != definition)
+        if (base->owner == definition || !isAssignable(definition, base->owner) || body->owner != definition ||
+            base->owner->kind != TypeKind::Class)
             metadata.malformed("a method overrides one of an unrelated class");
         replace(slotOf(base), body->row);
     }
@@ -91,6 +111,7 @@ void assignSlots(Type* definition) {
 
 /// The method that `type` names, in a MethodImpl row, as its implementation of `declared`.
 Method* findExplicit(Type* type, Method* declared) {
+    typesOf(type).charge(overrideRows(type).size() / 4);
     const Metadata& metadata = type->module->metadata;
     for (const std::uint32_t row : overrideRows(type)) {
         const Token declaration = metadata.token(kMethodImplDeclaration, row);
@@ -98,7 +119,7 @@ Method* findExplicit(Type* type, Method* declared) {
         if (metadata.hasString(name, declaration.row(), declared->name) &&
             overriddenType(type, declaration) == declared->owner &&
             resolveMethod(*type->module, declaration, contextOf(type)) == declared)
-            return overridingMethod(type, row);
+            return checkedOverride(type, declared, overridingMethod(type, row));
     }
     return nullptr;
 }
@@ -106,11 +127,11 @@ Method* findExplicit(Type* type, Method* declared) {
 Method* findInClass(Type* type, Method* declared) {
     if (Method* found = findExplicit(type, declared)) return found;
     if (declared->isStatic()) return nullptr;
-    if (Method* found = findVirtualLike(type, declared, true)) return found;
+    if (Method* found = findVirtualLike(type, declared, true)) return checkedOverride(type, declared, found);
     // A base that implements the interface keeps its own choice; any other base can only lend a method by name.
     Type* parent = parentOf(type);
     if (!parent || std::ranges::count(interfacesOf(parent), declared->owner) != 0) return nullptr;
-    return findInheritedVirtualLike(type, declared, true);
+    return checkedOverride(type, declared, findInheritedVirtualLike(type, declared, true));
 }
 
 /// The default implementation in the most specific interface that has one.

@@ -51,6 +51,8 @@ Type* shapeOf(Field& field) {
     return field.type;
 }
 
+bool holdsByRefs(const Type* shape) { return shape->kind == TypeKind::ByRef || shape->isByRefLike; }
+
 std::uint32_t alignmentOf(const Type* shape) {
     return shape->storage == Storage::Struct ? shape->alignment : sizeOf(shape->storage);
 }
@@ -74,8 +76,11 @@ public:
 
     void place() {
         const std::uint32_t layout = type_.flags & flag::kTypeLayoutMask;
-        const bool hasReferences =
-            std::ranges::any_of(members_, [](const Member& member) { return member.shape->valueHoldsReferences(); });
+        const bool hasReferences = std::ranges::any_of(members_, [](const Member& member) {
+            return member.shape->valueHoldsReferences() || holdsByRefs(member.shape);
+        });
+        if (!type_.isByRefLike && std::ranges::any_of(members_, holdsByRefs, &Member::shape))
+            failLayout(&type_, "only a ref struct can hold a ref or a ref struct");
         if (hasReferences) packing_ = kWordSize;
         // Like CoreCLR, ignore the declared order where native code cannot rely on it, and save the padding.
         if (layout != flag::kTypeExplicit && (layout != flag::kTypeSequential || hasReferences) && !type_.isNullable)
@@ -90,6 +95,7 @@ public:
             member.field->offset = static_cast<std::uint32_t>(offset) + (type_.isValueType() ? 0 : kObjectHeaderSize);
         }
         if (layout == flag::kTypeExplicit) checkReferencesStandAlone();
+        if (layout == flag::kTypeExplicit && !type_.module->isTrusted) checkOnlyPlainDataOverlaps();
         if (type_.isValueType()) repeatInlineArray();
         if (type_.module == &typesOf(&type_).coreLibrary()) applyBuiltInRules();
         finish();
@@ -113,6 +119,8 @@ private:
     }
 
     void occupy(const Type* shape, std::uint64_t start) {
+        typesOf(&type_).charge(1 + shape->referenceOffsets.size() / 8);
+        if (references_.size() > kMaxInstanceSize / kWordSize) grow(kMaxInstanceSize + 1);
         isFlat_ &= start >= size_ && (shape->storage != Storage::Struct || shape->isFlat);
         grow(start + shape->valueSize());
         const auto offset = static_cast<std::uint32_t>(start);
@@ -142,13 +150,28 @@ private:
         }
     }
 
+    void checkOnlyPlainDataOverlaps() {
+        if (!type_.arguments.empty() || inlineArrayLengthOf(&type_) != 0)
+            failLayout(&type_, "a generic type or an inline array cannot have explicit layout");
+        std::ranges::sort(members_, {}, [](const Member& member) { return member.field->offset; });
+        const Member* furthest = nullptr;
+        const auto endOf = [](const Member& member) { return member.field->offset + member.shape->valueSize(); };
+        for (const Member& member : members_) {
+            if (holdsByRefs(member.shape) && member.field->offset % kWordSize != 0)
+                failLayout(&type_, "a ref field is misaligned");
+            const bool overlaps = furthest && endOf(*furthest) > member.field->offset;
+            if (overlaps && !(isPlainData(typeOf(member.field)) && isPlainData(typeOf(furthest->field))))
+                fail(FailureKind::Refused,
+                     "the type {} is refused: the fields {} and {} overlap, and are not both plain data",
+                     nameOf(&type_), furthest->field->name, member.field->name);
+            if (!furthest || endOf(member) > endOf(*furthest)) furthest = &member;
+        }
+    }
+
     void repeatInlineArray() {
-        if (members_.size() != 1) return;
-        auto attribute = type_.module->image->findAttribute(
-            {Table::TypeDef, type_.row}, {"System.Runtime.CompilerServices", "InlineArrayAttribute"});
-        if (!attribute) return;
+        const std::uint32_t length = members_.size() == 1 ? inlineArrayLengthOf(&type_) : 0;
+        if (length == 0) return;
         const std::uint64_t stride = members_[0].shape->valueSize();
-        const auto length = attribute->read<std::uint32_t>();
         if (length * stride > kMaxInstanceSize) grow(length * stride);
         for (std::uint32_t i = 1; i < length; ++i) occupy(members_[0].shape, i * stride);
     }
@@ -199,8 +222,9 @@ void loadFields(Type& type) {
 
 void layOutEnum(Type& type) {
     const auto value = std::ranges::find_if(type.fields, [](const Field& field) { return !field.isStatic(); });
-    if (value == type.fields.end() || typeOf(&*value)->kind != TypeKind::Primitive)
-        failLayout(&type, "an enum needs a field of a primitive type");
+    if (std::ranges::count(type.fields, false, &Field::isStatic) != 1 || typeOf(&*value)->kind != TypeKind::Primitive ||
+        value->type->elementType == ElementType::Void)
+        failLayout(&type, "an enum needs one field of a primitive type");
     type.elementType = value->type->elementType;
 }
 
@@ -214,10 +238,10 @@ void layOutDeclared(Type& type) {
     }
     type.storage = type.kind == TypeKind::Struct ? Storage::Struct : Storage::Ref;
     type.alignment = 1;
+    type.isByRefLike =
+        type.kind == TypeKind::Struct &&
+        type.module->image->findAttribute({Table::TypeDef, type.row}, {kCompilerServices, "IsByRefLikeAttribute"});
     FieldPlacer(type).place();
-    type.isByRefLike = type.kind == TypeKind::Struct &&
-                       type.module->image->findAttribute({Table::TypeDef, type.row},
-                                                         {"System.Runtime.CompilerServices", "IsByRefLikeAttribute"});
 }
 
 Type* loadParent(Type* type) {
@@ -227,7 +251,7 @@ Type* loadParent(Type* type) {
     const Token token = type->module->metadata.token(kTypeExtends, type->row);
     if (!token) return type->elementType == ElementType::Object ? nullptr : types.primitive(ElementType::Object);
 
-    Type* parent = resolveType(*type->module, token, contextOf(type));
+    Type* parent = resolveUsedType(*type->module, token, contextOf(type));
     if (parent->kind != TypeKind::Class || (parent->flags & flag::kTypeSealed) != 0)
         failLayout(type, fmt::format("it cannot derive from {}", nameOf(parent)));
     if (type->isValueType() && parent->module != &types.coreLibrary())
@@ -296,6 +320,12 @@ void detail::layOutSlowly(Type* type) {
         Type* parent = type->table.parent = loadParent(type);
         type->depth = parent ? layOut(parent)->depth + 1 : 0;
         if (type->depth > kMaxClassDepth) failLayout(type, fmt::format("it has over {} base classes", kMaxClassDepth));
+        if (type->isDeclared() && !type->module->isTrusted && !type->definition->isChecked) {
+            Type* definition = type->definition;
+            if (type != definition) definition->table.parent = loadParent(definition);
+            typesOf(type).guard().checkDefinition(definition);
+            definition->isChecked = true;
+        }
         if (type->isDeclared()) layOutDeclared(*type);
         else type->storage = type->isArray() || type->isParameter() ? Storage::Ref : Storage::I64;
     } catch (...) {
@@ -325,6 +355,27 @@ void detail::completeSlowly(Type* type) {
             type->table.flags |= MethodTable::kHasFinalizer;
     }
     type->state = LoadState::Complete;
+}
+
+std::uint32_t inlineArrayLengthOf(const Type* type) {
+    if (type->kind != TypeKind::Struct) return 0;
+    auto attribute =
+        type->module->image->findAttribute({Table::TypeDef, type->row}, {kCompilerServices, "InlineArrayAttribute"});
+    return attribute ? attribute->read<std::uint32_t>() : 0;
+}
+
+bool isPlainData(Type* type) {
+    if (type->kind != TypeKind::Struct)
+        return !type->isReference() && !type->isParameter() && type->kind != TypeKind::ByRef;
+    checkNativeStack();
+    typesOf(type).charge(layOut(type)->fields.size());
+    constexpr std::string_view kOpaqueButPlain[] = {"Guid", "Half", "Int128", "UInt128", "TimeSpan"};
+    if (type->module == &typesOf(type).coreLibrary() && std::ranges::count(kOpaqueButPlain, simpleNameOf(type)) != 0)
+        return true;
+    return std::ranges::all_of(type->fields, [&](Field& field) {
+        const bool isWritable = (field.flags & (flag::kAccessMask | flag::kFieldInitOnly)) == flag::kPublic;
+        return field.isStatic() || ((isWritable || !type->module->isTrusted) && isPlainData(typeOf(&field)));
+    });
 }
 
 void* handleOf(Type* type) {

@@ -35,6 +35,13 @@ inline std::uint32_t valueSizeOf(Type* type) {
 }
 inline bool holdsReferences(Type* type) { return type->isReference() || layOut(type)->valueHoldsReferences(); }
 
+/// Whether any bytes make a harmless value of the type. The private fields of a trusted struct may hold a handle, or a
+/// number that its unsafe code relies on.
+bool isPlainData(Type* type);
+
+/// Zero unless the struct is an inline array.
+std::uint32_t inlineArrayLengthOf(const Type* type);
+
 /// The class library's TypeHandle: a method table, or a TypeDesc with bit 1 set.
 void* handleOf(Type* type);
 Type* typeFromHandle(void* handle);

@@ -71,10 +71,9 @@ std::string definitionNameOf(const Type* type) {
     if (!type->isDeclared()) return nameOf(type);
     const Image& image = *type->module->image;
     std::string name = image.typeName({Table::TypeDef, type->row}).full();
-    for (std::uint32_t row = type->row, depth = 0; (row = image.enclosingType(row)) != 0; ++depth) {
-        if (depth == TypeSystem::kMaxTypeNesting) image.metadata().malformed("types are nested in a circle");
+    for (std::uint32_t row = type->row; (row = image.enclosingType(row)) != 0;)
         name = fmt::format("{}+{}", image.typeName({Table::TypeDef, row}).full(), name);
-    }
+    typesOf(type).charge(1 + name.size() / 64);
     return name;
 }
 

@@ -22,10 +22,13 @@ struct SignatureHeader {
     bool operator==(const SignatureHeader&) const = default;
 };
 
-std::vector<Type*> readTypes(Module& module, ByteReader& signature, std::size_t count, GenericContext context) {
+Type* readNestedType(Module& module, ByteReader& signature, GenericContext context, unsigned depth);
+
+std::vector<Type*> readTypes(Module& module, ByteReader& signature, std::size_t count, GenericContext context,
+                             unsigned depth = 0) {
     std::vector<Type*> types;
     types.reserve(std::min(count, signature.remaining()));
-    while (types.size() < count) types.push_back(readType(module, signature, context));
+    while (types.size() < count) types.push_back(readNestedType(module, signature, context, depth));
     return types;
 }
 
@@ -36,18 +39,65 @@ Type* readGenericArgument(Module& module, ByteReader& signature, TypeList argume
     return arguments[index];
 }
 
-Type* readArray(Module& module, ByteReader& signature, GenericContext context) {
-    Type* element = readType(module, signature, context);
+Type* readArray(Module& module, ByteReader& signature, Type* element) {
     const std::uint32_t rank = signature.compressed();
     for (int list = 0; list < 2; ++list) // Sizes and lower bounds are not part of the type.
-        for (std::uint32_t count = signature.compressed(); count > 0; --count) signature.compressed();
+        for (std::uint32_t count = signature.compressed(); count > 0; --count)
+            module.types.charge(1), signature.compressed();
     return module.types.arrayOf(element, rank);
 }
 
-Type* readDefinition(Module& module, ByteReader& signature) {
+/// Layout goes by the `tag` alone, so as not to load the classes of fields.
+Type* readDefinition(Module& module, ByteReader& signature, ElementType tag) {
     const Token token = module.metadata.readTypeToken(signature);
     if (token.table() == Table::TypeSpec) module.metadata.malformed("a signature refers to another signature");
-    return resolveType(module, token, {});
+    Type* type = resolveType(module, token, {});
+    if (tag != (type->isValueType() ? ElementType::ValueType : ElementType::Class))
+        module.metadata.malformed(
+            fmt::format("a signature takes {} for a {}", nameOf(type), type->isValueType() ? "class" : "struct"));
+    return type;
+}
+
+Type* withArguments(const Module& module, Type* type) {
+    if (type->isGenericDefinition())
+        module.metadata.malformed(fmt::format("{} is used without its generic arguments", definitionNameOf(type)));
+    return type;
+}
+
+Type* readNestedType(Module& module, ByteReader& signature, GenericContext context, unsigned depth) {
+    TypeSystem& types = module.types;
+    const std::size_t start = signature.position();
+    skipModifiers(signature);
+    types.charge(1 + signature.position() - start);
+    if (depth > TypeSystem::kMaxTypeNesting)
+        module.metadata.malformed(fmt::format("a type nests more than {} levels deep", TypeSystem::kMaxTypeNesting));
+    const auto inner = [&] { return readNestedType(module, signature, context, depth + 1); };
+    switch (const ElementType kind{signature.byte()}) {
+    case ElementType::Class:
+    case ElementType::ValueType: return withArguments(module, readDefinition(module, signature, kind));
+    case ElementType::Var: return readGenericArgument(module, signature, context.typeArguments);
+    case ElementType::MethodVar: return readGenericArgument(module, signature, context.methodArguments);
+    case ElementType::Pointer: return types.pointerTo(inner());
+    case ElementType::ByRef: return types.byRefTo(inner());
+    case ElementType::SzArray: return types.arrayOf(inner());
+    case ElementType::Array: return readArray(module, signature, inner());
+    case ElementType::GenericInst: {
+        checkNativeStack();
+        const ElementType tag{signature.byte()};
+        Type* definition = readDefinition(module, signature, tag);
+        const std::uint32_t count = signature.compressed();
+        Type* type = types.instantiate(definition, readTypes(module, signature, count, context, depth + 1));
+        type->isSuspect |= !module.isTrusted;
+        return type;
+    }
+    case ElementType::FunctionPointer: {
+        const SignatureHeader header(signature);
+        return types.functionPointer(readTypes(module, signature, header.parameterCount + 1, context, depth + 1));
+    }
+    default:
+        if (Type* type = types.primitive(kind)) return type;
+        module.metadata.malformed("a signature has a type of an unknown kind");
+    }
 }
 
 /// Compares a method's signature with a blob in which `!n` means `typeArguments[n]`, and `!!n` the method's own.
@@ -55,6 +105,7 @@ bool matches(Method* method, Module& module, ByteReader blob, TypeList typeArgum
     Module& home = *method->owner->module;
     ByteReader own = home.metadata.blob(kMethodSignature, method->row);
     const SignatureHeader header(own);
+    module.types.charge(1);
     if (header != SignatureHeader(blob)) return false;
     for (std::uint32_t i = 0; i <= header.parameterCount; ++i) {
         skipModifiers(own);
@@ -72,6 +123,7 @@ std::uint32_t matchMember(Type* type, Module& module, std::uint32_t memberRef, T
     const std::string_view name = module.metadata.string(kMemberRefName, memberRef);
     ByteReader blob = module.metadata.blob(kMemberRefSignature, memberRef);
     const Metadata& metadata = type->module->metadata;
+    module.types.charge((methodRows(type).size() + metadata.list(kTypeFields, type->row).size()) / 16);
     if (blob.peek() != flag::kCallField) {
         for (const std::uint32_t row : methodRows(type))
             if (metadata.hasString(kMethodName, row, name) &&
@@ -133,14 +185,13 @@ Method* resolveArrayMethod(Module& module, std::uint32_t memberRef, Type* array)
 }
 
 Type* memberRefParent(Module& module, Token token, bool wantsField, GenericContext context) {
-    if (token.table() != Table::MemberRef ||
-        (module.metadata.blob(kMemberRefSignature, token.row()).peek() == flag::kCallField) != wantsField)
+    if (token.table() != Table::MemberRef || namesField(module, token) != wantsField)
         module.metadata.malformed(wantsField ? "a token should name a field" : "a token should name a method");
     const Token parent = module.metadata.token(kMemberRefParent, token.row());
     if (parent.table() == Table::MethodDef)
         fail(FailureKind::BadImage, "{} makes a varargs call (__arglist), which is not supported",
              module.image->name());
-    return resolveType(module, parent, context);
+    return resolveUsedType(module, parent, context);
 }
 
 } // namespace
@@ -156,33 +207,7 @@ void skipModifiers(ByteReader& signature) {
 }
 
 Type* readType(Module& module, ByteReader& signature, GenericContext context) {
-    TypeSystem& types = module.types;
-    skipModifiers(signature);
-    const ElementType kind{signature.byte()};
-    if (kind >= ElementType::Pointer) checkNativeStack();
-    switch (kind) {
-    case ElementType::Class:
-    case ElementType::ValueType: return readDefinition(module, signature);
-    case ElementType::Var: return readGenericArgument(module, signature, context.typeArguments);
-    case ElementType::MethodVar: return readGenericArgument(module, signature, context.methodArguments);
-    case ElementType::Pointer: return types.pointerTo(readType(module, signature, context));
-    case ElementType::ByRef: return types.byRefTo(readType(module, signature, context));
-    case ElementType::SzArray: return types.arrayOf(readType(module, signature, context));
-    case ElementType::Array: return readArray(module, signature, context);
-    case ElementType::GenericInst: {
-        signature.byte();
-        Type* definition = readDefinition(module, signature);
-        const std::uint32_t count = signature.compressed();
-        return types.instantiate(definition, readTypes(module, signature, count, context));
-    }
-    case ElementType::FunctionPointer: {
-        const SignatureHeader header(signature);
-        return types.functionPointer(readTypes(module, signature, header.parameterCount + 1, context));
-    }
-    default:
-        if (Type* type = types.primitive(kind)) return type;
-        module.metadata.malformed("a signature has a type of an unknown kind");
-    }
+    return readNestedType(module, signature, context, 0);
 }
 
 Signature readSignature(Module& module, ByteReader signature, GenericContext context) {
@@ -213,6 +238,17 @@ Type* resolveType(Module& module, Token token, GenericContext context) {
     }
 }
 
+Type* resolveUsedType(Module& module, Token token, GenericContext context) {
+    Type* type = resolveType(module, token, context);
+    return token.table() == Table::TypeSpec ? type : withArguments(module, type);
+}
+
+bool namesField(const Module& module, Token token) {
+    return token.table() == Table::Field ||
+           (token.table() == Table::MemberRef &&
+            module.metadata.blob(kMemberRefSignature, token.row()).peek() == flag::kCallField);
+}
+
 Method* resolveMethod(Module& module, Token token, GenericContext context) {
     TypeSystem& types = module.types;
     const Metadata& metadata = module.metadata;
@@ -222,7 +258,9 @@ Method* resolveMethod(Module& module, Token token, GenericContext context) {
         Method* definition = resolveMethod(module, metadata.token(kMethodSpecMethod, token.row()), context);
         ByteReader signature = metadata.blob(kMethodSpecArguments, token.row()).seek(1);
         const std::uint32_t count = signature.compressed();
-        return types.instantiate(definition, readTypes(module, signature, count, context));
+        Method* method = types.instantiate(definition, readTypes(module, signature, count, context));
+        method->isSuspect |= !module.isTrusted;
+        return method;
     }
     Type* owner = memberRefParent(module, token, false, context);
     if (owner->isArray()) return resolveArrayMethod(module, token.row(), owner);
@@ -236,6 +274,8 @@ Field* resolveField(Module& module, Token token, GenericContext context) {
                                : memberRefParent(module, token, true, context);
     const std::uint32_t row = isDefinition ? token.row() : resolveMemberRef(module, token.row(), owner);
     const std::span<Field> fields = layOut(owner)->fields;
+    if (fields.empty() || row - fields.front().row >= fields.size())
+        module.metadata.malformed("a field belongs to no type");
     return &fields[row - fields.front().row];
 }
 
@@ -271,6 +311,7 @@ RowRange methodRows(const Type* type) {
 
 Method* findMethod(Type* type, std::string_view name, int parameterCount) {
     const Metadata& metadata = type->module->metadata;
+    typesOf(type).charge(methodRows(type).size() / 16);
     for (const std::uint32_t row : methodRows(type)) {
         if (!metadata.hasString(kMethodName, row, name)) continue;
         ByteReader blob = metadata.blob(kMethodSignature, row);

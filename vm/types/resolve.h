@@ -6,8 +6,11 @@
 namespace codicil::vm {
 
 Type* resolveType(Module& module, Token token, GenericContext context);
+/// Also fails if it names a generic type without its arguments.
+Type* resolveUsedType(Module& module, Token token, GenericContext context);
 Method* resolveMethod(Module& module, Token token, GenericContext context);
 Field* resolveField(Module& module, Token token, GenericContext context);
+bool namesField(const Module& module, Token token);
 
 Type* readType(Module& module, ByteReader& signature, GenericContext context);
 Signature readSignature(Module& module, ByteReader signature, GenericContext context);

@@ -103,6 +103,8 @@ struct Type {
     InitState initState;
     bool isOpen; ///< It mentions a generic parameter.
     bool isNullable;
+    bool isSuspect;        ///< Untrusted code has named it, so its arguments may not meet their constraints.
+    bool isChecked;        ///< Of a definition: the TypeGuard has accepted it.
     std::uint16_t nesting; ///< How deeply its arguments and elements nest.
     std::uint32_t flags;   ///< TypeAttributes, or GenericParamAttributes.
     std::uint32_t row;     ///< TypeDef or GenericParam.
@@ -186,6 +188,7 @@ struct Method {
     Type* owner;
     std::string_view name;
     MethodKind kind;
+    bool isSuspect; ///< As for a Type.
     std::uint16_t flags;
     std::uint16_t implFlags;
     std::uint32_t row;

@@ -84,6 +84,7 @@ std::size_t TypeSystem::KeyHash::operator()(const Key& key) const {
 
 template <class Record, class Initialize>
 Record* TypeSystem::intern(Key key, const Initialize& initialize) {
+    charge(1 + key.arguments.size());
     if (const auto found = interned_.find(key); found != interned_.end()) return static_cast<Record*>(found->second);
     auto* record = arena_.make<Record>();
     record->arguments = key.arguments = arena_.copy(key.arguments);
@@ -93,26 +94,31 @@ Record* TypeSystem::intern(Key key, const Initialize& initialize) {
     return record;
 }
 
-TypeSystem::TypeSystem(Arena& arena, AssemblySource& source, const Code* untranslated)
-    : arena_(arena), source_(source) {
+TypeSystem::TypeSystem(Arena& arena, AssemblySource& source, Meter& meter, TypeGuard& guard, const Code* untranslated)
+    : arena_(arena), source_(source), meter_(meter), guard_(guard) {
     unresolved_.code = untranslated;
     if (!findAssembly(kCoreLibraryName))
         fail(FailureKind::ClassLibrary, "the class library has no {}", kCoreLibraryName);
 }
 
-Module& TypeSystem::add(std::shared_ptr<const Image> image, bool isFramework) {
+Module& TypeSystem::add(std::shared_ptr<const Image> image, Origin origin) {
     const Metadata& metadata = image->metadata();
     for (const auto& module : modules_)
         if (sameAssemblyName(module->image->name(), image->name()))
             fail(FailureKind::BadImage, "cannot load {}: an assembly named {} is loaded already", metadata.file(),
                  image->name());
+    if (origin == Origin::Untrusted && source_.isInFramework(image->name()))
+        fail(FailureKind::Refused, "cannot load {}: {} is the name of one of the class library's assemblies",
+             metadata.file(), image->name());
     const auto size = [&](Table table) { return metadata.rowCount(table) + std::size_t{1}; };
     return *modules_.emplace_back(std::make_unique<Module>(
-        Module{*this, std::move(image), metadata, isFramework, arena_.array<Type*>(size(Table::TypeDef)),
-               arena_.array<Type*>(size(Table::TypeRef)), arena_.array<Module::Member>(size(Table::MemberRef))}));
+        Module{*this, std::move(image), metadata, origin == Origin::Framework, origin != Origin::Untrusted,
+               arena_.array<Type*>(size(Table::TypeDef)), arena_.array<Type*>(size(Table::TypeRef)),
+               arena_.array<Module::Member>(size(Table::MemberRef))}));
 }
 
 Module* TypeSystem::findAssembly(std::string_view name) {
+    charge(modules_.size());
     for (const auto& module : modules_)
         if (sameAssemblyName(module->image->name(), name)) return module.get();
     AssemblySource::Found found = source_.findAssembly(name);
@@ -120,13 +126,18 @@ Module* TypeSystem::findAssembly(std::string_view name) {
     if (!sameAssemblyName(found.image->name(), name))
         fail(FailureKind::Missing, "{} should hold the assembly {}, but holds {}", found.image->metadata().file(), name,
              found.image->name());
-    return &add(std::move(found.image), found.isFramework);
+    return &add(std::move(found.image), found.origin);
 }
 
 Module& TypeSystem::requireAssembly(const Module& from, std::uint32_t assemblyRef) {
     const std::string_view name = from.metadata.string(kAssemblyRefName, assemblyRef);
     Module* module = findAssembly(name);
-    if (!module) fail(FailureKind::Missing, "{} needs the assembly {}, which was not found", from.image->name(), name);
+    if (!module || (from.isFramework && !module->isTrusted))
+        fail(FailureKind::Missing, "{} needs the assembly {}, which was not found", from.image->name(), name);
+    // Nothing checks that trusted code still fits an assembly that has been swapped for another.
+    if (from.isTrusted && !module->isTrusted)
+        fail(FailureKind::Refused, "{} is trusted and needs {}, which is not: load that first, as trusted",
+             from.image->name(), name);
     return *module;
 }
 
@@ -221,6 +232,9 @@ Type* TypeSystem::instantiate(Type* definition, TypeList arguments) {
         type.kind = definition->kind;
         type.elementType = definition->elementType;
         type.isNullable = definition->isNullable;
+        if (type.isNullable &&
+            (arguments[0]->isNullable || !(arguments[0]->isValueType() || arguments[0]->isParameter())))
+            fail(FailureKind::BadImage, "{} cannot be made nullable", nameOf(arguments[0]));
         type.flags = definition->flags;
         type.row = definition->row;
         type.module = definition->module;

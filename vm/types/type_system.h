@@ -8,6 +8,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace codicil::vm {
@@ -26,23 +27,49 @@ struct Module {
     std::shared_ptr<const Image> image;
     const Metadata& metadata;
     bool isFramework;
+    bool isTrusted;               ///< It is not verified. The framework is, and what the host says is.
     std::span<Type*> definitions; ///< By row, like the next two.
     std::span<Type*> typeRefs;
     std::span<Member> memberRefs;
     Object* moduleObject = nullptr; ///< Its RuntimeModule, once reflection has asked for it.
 };
 
+enum class Origin : std::uint8_t { Untrusted, Trusted, Framework };
+
 /// Supplies the assemblies that others refer to.
 class AssemblySource {
 public:
     struct Found {
         std::shared_ptr<const Image> image; ///< Null when there is no such assembly.
-        bool isFramework = false;
+        Origin origin = Origin::Untrusted;
     };
     virtual Found findAssembly(std::string_view name) = 0;
+    virtual bool isInFramework(std::string_view name) = 0;
 
 protected:
     ~AssemblySource() = default;
+};
+
+/// Hears of the work that loading, verifying and translating take, and may end it with a Failure.
+class Meter {
+public:
+    /// A unit is some tens of nanoseconds.
+    virtual void chargeForWork(std::size_t units) = 0;
+
+protected:
+    ~Meter() = default;
+};
+
+/// Judges the types of untrusted assemblies as they load. Each function may fail with Refused.
+class TypeGuard {
+public:
+    /// Its base is known, but it is not laid out.
+    virtual void checkDefinition(Type* definition) = 0;
+    /// In `type`, a call of `declared` is to reach `body`.
+    virtual void checkOverride(Type* type, Method* declared, Method* body) = 0;
+
+protected:
+    ~TypeGuard() = default;
 };
 
 class TypeSystem {
@@ -52,10 +79,11 @@ public:
     static constexpr std::uint32_t kMaxArrayRank = 32;
 
     /// Every method starts with `untranslated` as its code.
-    TypeSystem(Arena& arena, AssemblySource& source, const Code* untranslated);
+    TypeSystem(Arena& arena, AssemblySource& source, Meter& meter, TypeGuard& guard, const Code* untranslated);
 
-    /// Fails with BadImage if an assembly of that name is loaded already.
-    Module& add(std::shared_ptr<const Image> image, bool isFramework);
+    /// Fails with BadImage if an assembly of that name is loaded already, or if it has the name of one of the
+    /// framework's.
+    Module& add(std::shared_ptr<const Image> image, Origin origin);
     /// Loads it if need be. Null when there is no such assembly.
     Module* findAssembly(std::string_view name);
     /// Follows forwarders. Null when there is no such type.
@@ -85,6 +113,11 @@ public:
     Method* unresolved() { return &unresolved_; }
 
     Arena& arena() { return arena_; }
+    TypeGuard& guard() { return guard_; }
+    void charge(std::size_t units) {
+        constexpr std::size_t kBatch = 4096;
+        if ((uncharged_ += units) >= kBatch) meter_.chargeForWork(std::exchange(uncharged_, 0));
+    }
     [[nodiscard]] const std::vector<std::unique_ptr<Module>>& modules() const { return modules_; }
     Module& coreLibrary() { return *modules_.front(); }
 
@@ -107,6 +140,9 @@ private:
 
     Arena& arena_;
     AssemblySource& source_;
+    Meter& meter_;
+    TypeGuard& guard_;
+    std::size_t uncharged_ = 0;
     Method unresolved_{};
     std::vector<std::unique_ptr<Module>> modules_;
     std::unordered_map<Key, void*, KeyHash> interned_;

@@ -18,15 +18,19 @@ class ScriptReference;
 enum class ErrorKind : std::uint8_t {
     BadImage,     ///< An assembly cannot be read, is malformed, or is of a kind that cannot run.
     Missing,      ///< An assembly, type, member or host function does not exist.
+    Refused,      ///< Untrusted code cannot be verified, or uses what the policy does not allow.
     ClassLibrary, ///< The class library is not one that Codicil can run.
     OutOfFuel,
     Timeout,
+    Interrupted, ///< See Domain::interrupt.
     OutOfMemory,
     StackOverflow,
-    Fatal,     ///< The script called Environment.FailFast, or waits for something that cannot happen.
-    Exit,      ///< The script called Environment.Exit; see Domain::exitCode.
-    Exception, ///< The script threw, and did not catch.
+    Fatal, ///< The script called Environment.FailFast, or waits for something that cannot happen.
+    Exit,  ///< The script called Environment.Exit; see Domain::exitCode.
+
     Misuse,    ///< The host asked for something that cannot be done.
+    Exception, ///< The script threw, and did not catch.
+    Poisoned,  ///< An earlier call had to be ended inside trusted code. The domain can only be destroyed.
 };
 
 struct Error {

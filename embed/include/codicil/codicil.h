@@ -73,6 +73,17 @@ private:
     std::shared_ptr<embed::RuntimeState> state_;
 };
 
+/// The rules on what sandboxed code may use of the class library. The text also describes their form.
+std::string_view defaultPolicy();
+
+/// A reason why some code of an assembly cannot run.
+struct Refusal {
+    std::string subject; ///< A method's signature, or a type's name.
+    std::optional<std::uint32_t> ilOffset;
+    ErrorKind kind; ///< Refused, BadImage, or Missing for something that it needs.
+    std::string reason;
+};
+
 /// After its domain is destroyed, each function fails with Misuse.
 class Assembly {
 public:
@@ -101,6 +112,10 @@ public:
     /// error here.
     Result<int> runMain(std::span<const std::string> arguments = {}) const;
 
+    /// Verifies every type and method, as a call does only for those that it reaches. No script code runs. A trusted
+    /// assembly has no refusals.
+    [[nodiscard]] Result<std::vector<Refusal>> check() const;
+
     /// The optimised threaded code of each method of that name. The type may be left out. No script code runs.
     [[nodiscard]] Result<std::string> disassemble(std::string_view name) const;
 
@@ -119,7 +134,8 @@ private:
 /// all that its scripts hold: at once, or, from inside one of its own calls, when that call returns.
 class Domain {
 public:
-    /// Fails with OutOfMemory if the limits leave no room for the class library, or cannot be reserved.
+    /// Fails with OutOfMemory if the limits leave no room for the class library, or cannot be reserved; with
+    /// Misuse for a mistake in the policy.
     static Result<Domain> create(const Runtime& runtime, DomainOptions options = {});
 
     Domain(Domain&&) noexcept = default;
@@ -128,10 +144,11 @@ public:
 
     /// Loads an assembly from memory, and runs none of its code. `image` is copied; `name` is for messages. Fails with
     /// BadImage; or with Missing, and a line for each mismatch, if it was built for other bindings than the runtime
-    /// has. Load the API's assembly first, or let DomainOptions::findAssembly supply it.
-    Result<Assembly> load(std::span<const std::byte> image, std::string_view name);
+    /// has. Load the API's assembly first, or let DomainOptions::findAssembly supply it. An assembly that is found by
+    /// name is sandboxed, and a trusted one can refer only to others that are trusted.
+    Result<Assembly> load(std::span<const std::byte> image, std::string_view name, Trust trust = Trust::Sandboxed);
     /// The same, from a file. The assemblies that it refers to are also looked for in its folder.
-    Result<Assembly> loadFile(const std::filesystem::path& path);
+    Result<Assembly> loadFile(const std::filesystem::path& path, Trust trust = Trust::Sandboxed);
 
     /// A method of a bound class, such as an overridable one of a base. Fails with Missing.
     template <class T, class Signature>
@@ -155,6 +172,11 @@ public:
     /// Frees all garbage, however long that takes, and runs its finalizers.
     Result<> collectAll();
     [[nodiscard]] HeapStatistics heapStatistics() const;
+
+    /// Ends the call that is running, if any, with Interrupted. Any thread may call this while the Domain exists.
+    void interrupt() const;
+    /// Whether a call has had to be ended inside trusted code. Every later one then fails with Poisoned.
+    [[nodiscard]] bool isPoisoned() const;
 
     /// What the script has passed to Environment.Exit or stored in Environment.ExitCode; at first, zero.
     [[nodiscard]] int exitCode() const;

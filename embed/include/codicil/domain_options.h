@@ -6,10 +6,17 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace codicil {
+
+/// What an assembly may do.
+enum class Trust : std::uint8_t {
+    Sandboxed, ///< Its code is verified, and reaches only what the policy allows.
+    Full,      ///< It may use pointers and the whole class library, and so can harm the host.
+};
 
 struct DomainOptions {
     /// Objects, types and code together. Past it, a call ends with OutOfMemory.
@@ -19,6 +26,14 @@ struct DomainOptions {
     /// For each call from the host. A step is a script call or a taken branch.
     std::optional<std::uint64_t> fuelPerCall = 1'000'000'000;
     std::optional<std::chrono::nanoseconds> timePerCall = std::chrono::seconds(10);
+    /// A call that must end inside trusted code, such as the class library, first gets this many steps to come back to
+    /// untrusted code. If it does not, the domain is poisoned.
+    std::uint64_t graceFuel = 5'000'000;
+
+    /// Rules that widen or narrow defaultPolicy(), in its form: "deny System.Text.RegularExpressions".
+    std::string policy = {};
+    /// Trusts every assembly, also those that are found by name, and lifts all limits on reflection.
+    bool trustAllAssemblies = false;
 
     /// Where Console.Out and Console.Error go, in UTF-8. Empty means the process's own streams.
     std::function<void(std::string_view text)> writeOutput = {};

@@ -34,6 +34,9 @@ constexpr std::size_t distanceFrom(Il first, Il op) {
 /// Whether control never passes on to the next instruction.
 bool endsFlow(Il op);
 
+/// What an ldind, stind, ldelem or stelem that names no type reads or writes.
+ElementType accessedTypeOf(Il op);
+
 /// One instruction. Short and implicit forms are decoded as their general ones, and branch targets are absolute.
 struct IlInstruction {
     Il op;
@@ -48,13 +51,20 @@ struct IlBody {
     enum Mark : std::uint8_t {
         kInstruction = 1,
         kBlockStart = 2,
-        kEntered = 4,     ///< Some edge leads to this block.
-        kMerge = 8,       ///< More than one does.
-        kLoopTarget = 16, ///< One of them runs backward.
-        kInLoop = 32,     ///< A backward edge spans this offset.
-        kThrows = 64,     ///< The block ends in a throw.
+        kEntered = 4,      ///< Some edge leads to this block.
+        kMerge = 8,        ///< More than one does.
+        kLoopTarget = 16,  ///< One of them runs backward.
+        kInLoop = 32,      ///< A backward edge spans this offset.
+        kThrows = 64,      ///< The block ends in a throw.
+        kUnverified = 128, ///< The instruction must not run.
     };
     enum Use : std::uint8_t { kStored = 1, kAddressTaken = 2 };
+    /// An instruction that needs something that is missing, or that the policy does not allow.
+    struct Gap {
+        std::uint32_t offset;
+        FailureKind kind;
+        std::span<const char> message;
+    };
 
     Bytes code;
     std::string_view file;
@@ -63,6 +73,8 @@ struct IlBody {
     std::span<std::uint8_t> marks; ///< By offset.
     std::span<const std::uint8_t> argumentUses;
     std::span<const std::uint8_t> localUses; ///< Both end at the last variable that has a Use.
+    std::span<const Gap> gaps;               ///< Ascending.
+    std::uint16_t maxStack;
     bool zeroesLocals;
     bool returns;
     bool hasBranch;
@@ -75,6 +87,9 @@ struct IlBody {
 };
 
 /// Fails with BadImage if a branch or a clause points outside the code or into an instruction.
-const IlBody* scanBody(Module& module, std::uint32_t address);
+IlBody* scanBody(Module& module, std::uint32_t address);
+
+/// Zero if the method has no IL.
+std::uint32_t ilAddressOf(const Method* method);
 
 } // namespace codicil::vm

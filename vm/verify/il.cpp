@@ -1,4 +1,4 @@
-#include "vm/translate/il.h"
+#include "vm/verify/il.h"
 
 namespace codicil::vm {
 namespace {
@@ -120,6 +120,16 @@ bool endsFlow(Il op) {
            op == Endfilter || op == Jmp;
 }
 
+ElementType accessedTypeOf(Il op) {
+    using enum ElementType;
+    constexpr ElementType kLoaded[] = {I1, U1, I2, U2, I4, U4, I8, I, R4, R8, Object};
+    constexpr ElementType kStored[] = {I1, I2, I4, I8, R4, R8, Object};
+    if (op == StindRef) return Object;
+    if (op == StindI || op == StelemI) return I;
+    if (op <= StindR8) return op < StindRef ? kLoaded[distanceFrom(LdindI1, op)] : kStored[distanceFrom(StindI1, op)];
+    return op < StelemI ? kLoaded[distanceFrom(LdelemI1, op)] : kStored[distanceFrom(StelemI1, op)];
+}
+
 IlInstruction IlBody::decode(std::uint32_t offset) const {
     ByteReader reader(code, file);
     const std::uint8_t first = reader.seek(offset).byte();
@@ -156,13 +166,20 @@ std::int64_t IlBody::switchTarget(const IlInstruction& instruction, std::int64_t
     return end + readAs<std::int32_t>(&code[end - 4 * (instruction.operand - index)]);
 }
 
-const IlBody* scanBody(Module& module, std::uint32_t address) {
+std::uint32_t ilAddressOf(const Method* method) {
+    const bool isIl = (method->implFlags & flag::kImplCodeTypeMask) == 0;
+    return isIl ? method->owner->module->metadata.number(column::kMethodRva, method->row) : 0;
+}
+
+IlBody* scanBody(Module& module, std::uint32_t address) {
     const MethodBody source = module.image->methodBody(address);
     Arena& arena = module.types.arena();
     auto* body = arena.make<IlBody>();
     body->code = source.code;
     body->file = module.metadata.file();
     body->locals = source.locals;
+    body->maxStack = source.maxStack;
+    module.types.charge(source.code.size() / 4 + source.clauses.size());
     body->zeroesLocals = source.zeroesLocals;
     body->clauses = arena.copy(source.clauses);
     Scanner(*body).scan(arena);
