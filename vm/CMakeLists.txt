@@ -13,7 +13,8 @@ target_compile_options(codicil_vm PRIVATE -fno-strict-aliasing -fno-math-errno)
 
 # A handler is a few instructions and a jump; each of these would add to all of them, or turn the jump into a call.
 set_source_files_properties(interp/handlers.cpp interp/fused_pairs.cpp interp/fused_sequences.cpp
-    PROPERTIES COMPILE_OPTIONS    "-foptimize-sibling-calls;-fno-tree-vectorize;-fno-stack-protector;-falign-functions=32")
+    PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
+    "-foptimize-sibling-calls;-fno-tree-vectorize;-fno-stack-protector;-falign-functions=32")
 
 # Parsing these would otherwise take most of the time of each small file.
 target_precompile_headers(codicil_vm PRIVATE <algorithm> <array> <cmath> <deque> <forward_list> <functional> <map>

@@ -7,7 +7,7 @@ namespace {
 using Kind = Item::Kind;
 
 std::optional<Kind> resultOfConversion(Il op) {
-    using enum Kind;
+    using enum Item::Kind;
     if (isBetween(op, Il::ConvI1, Il::ConvU8))
         return std::array{Int32, Int32, Int32, Int64, Float, Float, Int32, Int64}[distanceFrom(Il::ConvI1, op)];
     if (isBetween(op, Il::ConvOvfI1Un, Il::ConvOvfUUn))
