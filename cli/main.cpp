@@ -19,6 +19,8 @@ std::size_t readStandardInput(std::span<char> buffer) {
 void addFileOptions(CLI::App& command, cli::Settings& settings) {
     command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")
         ->type_name("FOLDER");
+    command.add_flag_callback(
+        "--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
     command.add_flag("--trusted", settings.domain.trustAllAssemblies,
                      "Verify nothing, and allow pointers and the whole class library");
     command.add_option("--policy", settings.policyFile, "Rules that widen or narrow what `codicil policy` prints")
@@ -29,8 +31,7 @@ void addFileOptions(CLI::App& command, cli::Settings& settings) {
 
 void addRunOptions(CLI::App& run, cli::Settings& settings) {
     DomainOptions& domain = settings.domain;
-    run.add_flag_callback(
-        "--no-jit", [&] { settings.runtime.jit = false; }, "Map no executable memory");
+    run.add_flag("--perf-map", settings.runtime.perfMap, "Name compiled methods for Linux perf");
     run.add_option("--fuel", domain.fuelPerCall, "Stop after this many calls and taken branches")
         ->type_name("N")
         ->check(CLI::Range(0LL, LLONG_MAX).description(""));
@@ -54,6 +55,9 @@ void addRunOptions(CLI::App& run, cli::Settings& settings) {
         ->type_name("N")
         ->group(group);
     run.add_option("--hot-turns", domain.tuning.hotTurns, "Optimise a running loop after this many turns")
+        ->type_name("N")
+        ->group(group);
+    run.add_option("--max-registers", domain.tuning.maxRegisters, "Let compiled code use only so many of each kind")
         ->type_name("N")
         ->group(group);
     run.add_option("--young-bytes", domain.tuning.youngBytes, "Collect garbage after allocating this much")
@@ -90,7 +94,8 @@ int main(int count, char** arguments) {
     const CLI::App& policy = *app.add_subcommand("policy", "Print what sandboxed code may use of the class library");
 
     std::string method;
-    CLI::App& disasm = *app.add_subcommand("disasm", "Print the optimised threaded code of a method");
+    CLI::App& disasm =
+        *app.add_subcommand("disasm", "Print the machine code of a method, or with --no-jit its threaded code");
     addFileOptions(disasm, settings);
     disasm.add_option("METHOD", method, "Such as Game.Rules.Score, or just Score")->required()->type_name("");
 

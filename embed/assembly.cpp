@@ -63,6 +63,14 @@ std::vector<vm::Method*> methodsNamed(vm::Module& module, std::string_view name)
     return methods;
 }
 
+std::string listingOf(vm::Domain& domain, vm::Method* method) {
+    std::string listing;
+    const vm::Code* code = compile(domain, {method, vm::Tier::Hot, std::nullopt}, &listing);
+    if (code->machineCode.empty()) return vm::interp::disassemble(*code);
+    return fmt::format("{}\n; {} bytes of machine code, a frame of {}\n{}", canonicalSignature(method),
+                       code->machineCode.size(), code->frameSize, listing);
+}
+
 vm::Method* entryPointOf(vm::Module& module) {
     const vm::Token token = module.image->pe().entryPoint();
     if (!token) vm::fail(FailureKind::Missing, "{} is a library: it has no Main to run", module.metadata.file());
@@ -145,6 +153,24 @@ Result<std::vector<Refusal>> Assembly::check() const {
     });
 }
 
+Result<> Assembly::compileAhead() const {
+    vm::Module& module = *static_cast<vm::Module*>(module_);
+    for (std::uint32_t row = 1, isLast = 0; isLast == 0; ++row) {
+        // Each method gets the limits of one call.
+        Result<> outcome = embed::enter(*domain_, [&](vm::Domain& domain) {
+            isLast = row >= module.metadata.rowCount(vm::Table::MethodDef);
+            if (!module.metadata.rows(vm::Table::MethodDef).contains(row)) return;
+            vm::Method* method = resolveMethod(module, {vm::Table::MethodDef, row}, {});
+            if (embed::isGeneric(method) || method->isAbstract() || method->name == ".cctor") return;
+            const std::uint64_t owed = domain.optimizedUntil;
+            hotCodeFor(domain, method);
+            domain.optimizedUntil = owed;
+        });
+        if (!outcome && outcome.error().kind > ErrorKind::Refused) return outcome;
+    }
+    return {};
+}
+
 Result<std::string> Assembly::disassemble(std::string_view name) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
         std::string text;
@@ -152,7 +178,7 @@ Result<std::string> Assembly::disassemble(std::string_view name) const {
             if (!text.empty()) text += '\n';
             if (embed::isGeneric(method))
                 text += canonicalSignature(method) + "\n; generic: only its instantiations have code\n";
-            else text += vm::interp::disassemble(*hotCodeFor(domain, method));
+            else text += listingOf(domain, method);
         }
         return text;
     });

@@ -4,6 +4,10 @@
 #include "vm/corelib/core_library.h"
 #include "vm/interp/interpreter.h"
 
+#if CODICIL_JIT
+#include "jit/method_compiler.h"
+#endif
+
 namespace codicil {
 
 namespace {
@@ -19,8 +23,13 @@ std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
     auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
+    [[maybe_unused]] const std::size_t maxRegisters = options.tuning.maxRegisters;
     state->domain = std::make_unique<vm::Domain>(embed::toVmOptions(std::move(options), *state), shared.library,
                                                  vm::interp::interpreter(), shared.registry);
+#if CODICIL_JIT
+    if (shared.compilesMethods)
+        state->domain->compiler = jit::makeMethodCompiler(*state->domain, {shared.writesPerfMap, maxRegisters});
+#endif
     state->bridge = std::make_unique<embed::Bridge>(*state);
     Domain created(state);
     const Result<> installed =

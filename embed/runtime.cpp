@@ -12,7 +12,10 @@ Result<Runtime> Runtime::create(const RuntimeOptions& options) try {
     if (options.jit) trampolines = jit::makeTrampolineFactory();
 #endif
     const std::string directory = options.classLibrary.empty() ? CODICIL_FRAMEWORK_DIR : options.classLibrary.string();
-    return Runtime(std::make_shared<embed::RuntimeState>(directory, std::move(trampolines), options.maxHostObjects));
+    auto state = std::make_shared<embed::RuntimeState>(directory, std::move(trampolines), options.maxHostObjects);
+    state->compilesMethods = options.jit;
+    state->writesPerfMap = options.perfMap;
+    return Runtime(std::move(state));
 } catch (...) {
     return embed::currentError();
 }

@@ -16,6 +16,7 @@ struct RuntimeState {
     vm::ClassLibrary library;
     std::unique_ptr<binding::TrampolineFactory> trampolines;
     binding::Registry registry;
+    bool compilesMethods = false, writesPerfMap = false;
 };
 
 class Bridge;

@@ -49,9 +49,9 @@ struct Fde {
     std::uint32_t distanceToCie = sizeof(Cie) + sizeof(std::uint32_t);
     const void* code = nullptr;
     std::uint64_t codeSize = 0;
-    std::array<std::uint8_t, 7> afterPush{kAdvance | kPushBytes,     kCfaOffset, 16, kSavedAt | kFramePointer, 2,
-                                          kSavedAt | kReturnAddress, 1};
-    std::array<std::uint8_t, 9> afterMov{kAdvance | kMovBytes, kCfaRegister, kFramePointer};
+    std::array<std::uint8_t, 16> instructions{
+        kAdvance | kPushBytes, kCfaOffset,   16,           kSavedAt | kFramePointer, 2, kSavedAt | kReturnAddress, 1,
+        kAdvance | kMovBytes,  kCfaRegister, kFramePointer};
 };
 
 struct Section {
@@ -62,11 +62,16 @@ struct Section {
 
 } // namespace
 
-UnwindRecord::UnwindRecord(const void* code, std::size_t size) {
+UnwindRecord::UnwindRecord(const void* code, std::size_t size, Frame frame) {
     static_assert(sizeof(Section) == sizeof section_);
     Section section;
     section.fde.code = code;
     section.fde.codeSize = size;
+    if (frame == Frame::Session)
+        section.fde.instructions = {kCfa, kFramePointer, 16, kSavedAt | kFramePointer,
+                                    2,    kSavedAt | 3,  3,  kSavedAt | 12,
+                                    4,    kSavedAt | 13, 5,  kSavedAt | 14,
+                                    6,    kSavedAt | 15, 7};
     std::memcpy(section_.data(), &section, sizeof section);
     // libgcc reads from here to the terminator, and LLVM's libunwind reads this one FDE.
     __register_frame(&section_[sizeof(Cie)]);

@@ -11,7 +11,14 @@ namespace codicil::jit {
 /// frame during its calls, and change no other callee-saved register.
 class UnwindRecord {
 public:
-    UnwindRecord(const void* code, std::size_t size);
+    enum class Frame : std::uint8_t {
+        Plain,
+        /// Instead, for a range of x86-64 code: at every call, rbp is such a frame with rbx and r12 to r15 pushed below
+        /// it.
+        Session,
+    };
+
+    UnwindRecord(const void* code, std::size_t size, Frame frame = Frame::Plain);
     ~UnwindRecord();
 
     // The unwinder keeps the record's address.

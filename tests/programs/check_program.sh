@@ -8,9 +8,13 @@
 #   --policy FILE        likewise
 #   --input FILE         the program's stdin
 #   --trusted            run the program as trusted
-#   --every-mode         also run with everything optimised, and with early optimisation and frequent collections
+#   --every-mode         besides the defaults, run in each of kOtherModes
 #   --ignore-time        drop the " ms=T" that a workload prints
 set -euo pipefail
+
+# Interpreted and compiled: with everything optimised at once, and with early optimisation and frequent collections.
+readonly kEarly="--hot-calls 2 --hot-turns 2 --young-bytes 16384"
+readonly kOtherModes=("--no-jit --hot-calls 0" "--no-jit $kEarly" "--hot-calls 0" "$kEarly --max-registers 2")
 
 codicil=$1 dotnet=$2 assembly=$3
 shift 3
@@ -26,7 +30,7 @@ while (($#)); do
     --max-heap | --policy) options+=("$1" "$2") ;;
     --input) input=$2 ;;
     --trusted) options+=(--trusted) ;;
-    --every-mode) modes+=("--hot-calls 0" "--hot-calls 2 --hot-turns 2 --young-bytes 16384") ;;
+    --every-mode) modes+=("${kOtherModes[@]}") ;;
     --ignore-time) ignoreTime=true ;;
     *)
         echo "unknown option $1" >&2
@@ -59,7 +63,7 @@ result=0
 for mode in "${modes[@]}"; do
     read -ra tuning <<<"$mode"
     label="codicil${mode:+ $mode}" actualCode=0
-    "$codicil" run --no-jit "${options[@]}" "${tuning[@]}" "$assembly" "${arguments[@]}" <"$input" >"$scratch/actual" ||
+    "$codicil" run "${options[@]}" "${tuning[@]}" "$assembly" "${arguments[@]}" <"$input" >"$scratch/actual" ||
         actualCode=$?
     dropTime "$scratch/actual"
     diff --text --unified --label expected --label "$label" "$scratch/expected" "$scratch/actual" || result=1

@@ -69,6 +69,7 @@ public:
     MarkBits(const Mapping& pair, std::size_t index) : words_(reinterpret_cast<std::uint64_t*>(pair.data()) + index) {}
 
     [[nodiscard]] bool test(std::size_t offset) const { return (wordAt(offset) & bitOf(offset)) != 0; }
+    [[nodiscard]] const void* addressOfWords() const { return &words_; }
     void prefetch(std::size_t offset) const { __builtin_prefetch(&wordAt(offset), 1); }
     /// Returns whether it was clear.
     bool set(std::size_t offset) {

@@ -99,6 +99,15 @@ public:
         writeAs(array->bytes() + kLengthOffset, length);
         return array;
     }
+    /// Null unless a run has room at once.
+    [[gnu::always_inline]] Object* tryAllocateArray(Type* type, std::uint32_t length) {
+        Run* run = runFor(type->baseSize + std::size_t{length} * type->elementSize);
+        if (!run || run->isEmpty()) [[unlikely]]
+            return nullptr;
+        Object* array = run->take(type);
+        writeAs(array->bytes() + kLengthOffset, length);
+        return array;
+    }
     Object* box(Type* type, const void* value);
 
     /// The run from which objects of that size come; null for large ones. The address is stable.
@@ -122,6 +131,18 @@ public:
     }
     /// Copies one value of a laid-out `type`, with the barrier.
     void copyValue(void* to, const void* from, const Type* type);
+
+    /// For machine code that has the barrier in line. All of it is fixed for the life of the heap.
+    struct Barrier {
+        const std::byte* base;
+        std::size_t capacity;
+        const std::byte* cards;
+        const std::byte* dirtyBlocks;
+        const void* marks; ///< Of the pointer to their words.
+    };
+    [[nodiscard]] Barrier barrier() const {
+        return {space_.base(), space_.capacity(), cards_.data(), dirtyBlocks_.data(), marks_.addressOfWords()};
+    }
 
     /// Keeps the object until the heap is destroyed.
     Object* keepForever(Object* object) { return permanent_.emplace_back(object); }

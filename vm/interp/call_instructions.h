@@ -36,7 +36,7 @@ struct Virtual {
     }
     static Method* resolve(Domain& domain, Object* receiver, U32 slot) {
         if (!receiver) throwFault(domain, Fault::NullReference);
-        return receiver->type->vtable[slot] = objectEntryOf(methodInSlot(receiver->type, slot));
+        return resolveVirtual(receiver->type, slot);
     }
 };
 
@@ -82,19 +82,9 @@ struct Call<Callee, mode::Operands<Parts...>> {
         }
 
         static void slow(Domain& domain, Result result, InFrame window, Parts... parts, Arguments...) {
-            enterSlowly(domain, Callee::resolve(domain, parts...), window.address, result.address);
+            enterFrame(domain, Callee::resolve(domain, parts...), window.address, result.address);
         }
     };
-
-private:
-    static void enterSlowly(Domain& domain, Method* method, std::byte* frame, std::byte* result) {
-        const Code* code = codeFor(domain, method);
-        checkFrameFits(domain, frame, code);
-        headerOf(frame) = {domain.frame, domain.ip, code, result};
-        domain.frame = frame;
-        domain.ip = code->instructions();
-        if (--domain.countdown < 0) domain.pollAtInstruction();
-    }
 };
 
 /// The arguments are in the window. They move down over the frame's own, and the header keeps its caller and result.
@@ -114,9 +104,8 @@ struct TailCall<Callee, mode::Operands<Parts...>> {
         return --machine.countdown < 0 ? &pollHandler : handlerAt(machine.ip);
     }
 
-    static void slow(Domain& domain, Imm<U32> size, InFrame window, Parts... parts) {
-        switchFrameTo(domain, codeFor(domain, Callee::resolve(domain, parts...)));
-        std::memmove(domain.frame, window.address, size);
+    static void slow(Domain& domain, Imm<U32> size, InFrame, Parts... parts) {
+        tailCall(domain, Callee::resolve(domain, parts...), size);
     }
 };
 
@@ -195,9 +184,7 @@ struct Exit {
 
 template <ThrowKind kKind>
 struct Throw {
-    static void slow(Domain& domain, In<Object*> exception) {
-        raiseException(domain, exception.value ? exception.value : newException(domain, Fault::NullReference), kKind);
-    }
+    static void slow(Domain& domain, In<Object*> exception) { raiseException(domain, exception, kKind); }
 };
 
 struct ResumeUnwind {
@@ -226,7 +213,10 @@ struct CountCall {
         remaining.set(remaining.get() - 1);
         return kNext;
     }
-    static void slow(Domain& domain, State<I32>) {
+    static void slow(Domain& domain, State<I32> remaining) {
+        const Method* method = headerOf(domain.frame).code->method;
+        if (method->code->tier != Tier::Hot && !mayOptimizeNow(domain))
+            return remaining.set(static_cast<I32>(domain.options.hotCalls));
         switchFrameTo(domain, hotCodeFor(domain, headerOf(domain.frame).code->method));
     }
 };
@@ -238,11 +228,12 @@ struct CountLoop {
         remaining.set(remaining.get() - 1);
         return kNext;
     }
-    static void slow(Domain& domain, State<I32>, Imm<U32> ilOffset, State<const Code*> hotCode) {
+    static void slow(Domain& domain, State<I32> remaining, Imm<U32> ilOffset, State<const Code*> hotCode) {
+        if (!hotCode.get() && !mayOptimizeNow(domain)) return remaining.set(static_cast<I32>(domain.options.hotTurns));
         Method* method = headerOf(domain.frame).code->method;
         // Arriving again means that the method is called more than once, so its calls should start hot too.
-        if (hotCode.get()) hotCodeFor(domain, method);
-        else hotCode.set(compile(domain, {method, Tier::Hot, ilOffset}));
+        if (!hotCode.get()) hotCode.set(compile(domain, {method, Tier::Hot, ilOffset}));
+        else if (mayOptimizeNow(domain)) hotCodeFor(domain, method);
         switchFrameTo(domain, hotCode.get());
     }
 };
@@ -257,10 +248,9 @@ struct CountBlock {
 struct Transfer {
     static void slow(Domain& domain, InFrame variables, Imm<U32> ilOffset, Imm<U32> tier,
                      State<const Code*> successor) {
-        const Code& code = *headerOf(domain.frame).code;
-        if (!successor.get()) successor.set(compile(domain, {code.method, static_cast<Tier>(tier.value), ilOffset}));
-        std::memmove(domain.frame, variables.address, code.incomingSize);
-        switchFrameTo(domain, successor.get());
+        const Code* code = successor.get();
+        transferFrame(domain, variables.address, ilOffset, static_cast<Tier>(tier.value), code);
+        successor.set(code);
     }
 };
 

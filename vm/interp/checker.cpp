@@ -67,6 +67,13 @@ void Checker::checkNextInstruction() {
     const FrameHeader& header = headerOf(domain_.frame);
     const Code& code = *header.code;
     if (!code.method) return;
+    // Machine code keeps no tags, and moves between frames unseen.
+    if (std::exchange(lastWasMachineCode_, !code.machineCode.empty())) {
+        const bool isEntry = domain_.ip == code.instructions();
+        lastFrame_ = isEntry ? nullptr : domain_.frame + 1;
+        lastWasCall_ = false;
+    }
+    if (lastWasMachineCode_) return;
     const auto isInCode = [&](const std::byte* address) {
         return address >= code.instructions() && address < code.instructions() + code.size;
     };

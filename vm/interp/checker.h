@@ -28,6 +28,7 @@ private:
     const std::byte* lastFrame_ = nullptr;
     const Code* lastCode_ = nullptr;
     bool lastWasCall_ = false;
+    bool lastWasMachineCode_ = false;
 };
 
 } // namespace codicil::vm::interp

@@ -27,26 +27,12 @@ public:
                        request.tier == Tier::Hot);
         }
 
-        const ir::Graph& graph = program_.graph;
-        auto* code = new (domain_.arena.allocate(sizeof(Code) + size_)) Code();
+        Code* code = newCode(domain_.arena, program_.graph, request, size_,
+                             [&](const ir::Block* root) { return offsets_[program_.indexOfBlock[root->id]]; });
         code->frameSize = program_.windowOffset + program_.argumentsSize;
         code->windowOffset = program_.windowOffset;
-        code->incomingSize = graph.fixedSize;
-        code->size = size_;
-        code->tier = request.tier;
-        code->method = request.method;
         code->sites = domain_.arena.copy(sites_);
         code->abortPoints = domain_.arena.copy(abortPoints_);
-        code->frames = domain_.arena.copy(graph.frames);
-        const std::span<CodeRegion> regions = domain_.arena.array<CodeRegion>(graph.regions.size());
-        for (const ir::Region* region : graph.regions)
-            regions[region->id] = {region->kind,
-                                   region->parent ? region->parent->id : kNoRegion,
-                                   offsetOf(region->handler),
-                                   offsetOf(region->filter),
-                                   region->state->offset,
-                                   region->catchType};
-        code->regions = regions;
 
         start_ = reinterpret_cast<std::byte*>(code + 1);
         std::byte* at = start_;
@@ -59,10 +45,6 @@ public:
     }
 
 private:
-    [[nodiscard]] std::uint32_t offsetOf(const ir::Block* block) const {
-        return block ? offsets_[program_.indexOfBlock[block->id]] : 0;
-    }
-
     /// Where a branch to `index` really leads, past blocks that have turned out empty.
     [[nodiscard]] std::uint32_t destination(std::uint32_t index) const {
         // An empty endless loop has no destination.

@@ -44,6 +44,7 @@ InstructionLayout layoutOf(Domain& domain, Opcode opcode) {
 bool isJustPastHostCall(const Domain& domain) {
     const Code& code = *headerOf(domain.frame).code;
     if (!code.method || domain.ip > code.instructions() + code.size) return false;
+    if (!code.machineCode.empty()) return std::ranges::count(code.hostCalls, domain.ip - code.instructions()) != 0;
     for (const std::byte* ip = code.instructions(); ip < domain.ip;) {
         const Opcode opcode = opcodeAt(ip);
         ip += infoOf(opcode).size;

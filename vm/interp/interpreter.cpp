@@ -64,7 +64,7 @@ void faultHandler(const std::byte* ip, std::byte* frame, Domain* domain, std::in
     domain->ip = ip + 1;
     domain->frame = frame;
     domain->countdown = countdown;
-    raiseException(*domain, newException(*domain, kFault), ThrowKind::Fresh);
+    raiseFault(*domain, kFault);
 }
 
 template void faultHandler<Fault::NullReference>(const std::byte*, std::byte*, Domain*, std::int64_t);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vm/interp/machine.h"
+#include "vm/runtime/helpers.h"
 
 namespace codicil::vm::interp {
 
@@ -133,11 +134,8 @@ struct Zero<Mode, mode::Operands<Parts...>> {
 template <bool kHoldsReferences>
 struct MoveBytes {
     CODICIL_INLINE static Step run(Machine& machine, In<std::byte*> to, In<std::byte*> from, In<U64> size) {
-        if (size == 0) return kNext;
-        if (!to.value || !from.value) [[unlikely]]
+        if (!moveMemory<kHoldsReferences>(*machine.domain, to, from, size)) [[unlikely]]
             return stepFor(Fault::NullReference);
-        std::memmove(to, from, size);
-        if (kHoldsReferences) machine.domain->heap.recordStores(to, size);
         machine.countdown -= static_cast<I64>(size / Domain::kBytesPerStep);
         return kNext;
     }

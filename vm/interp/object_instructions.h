@@ -46,9 +46,7 @@ struct TestType {
         return result.set(answer == test::Answer::Yes ? object.value : nullptr);
     }
     static void slow(Domain& domain, Out<Object*> result, In<Object*> object, Imm<Type*> type) {
-        const bool matches = isInstanceOf(domain, object, type);
-        if (kThrows && !matches) throwInvalidCast(domain, object->type, type);
-        result.set(matches ? object.value : nullptr);
+        result.set(castObject<kThrows>(domain, object, type));
     }
 };
 
@@ -112,20 +110,13 @@ struct New {
 
 /// For a large object, or one with a finalizer.
 struct NewSlowly {
-    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type) {
-        if (domain.heap.hasObjectsToFinalize()) domain.seams->offerToFinalize();
-        result.set(domain.heap.allocate(type));
-    }
+    static void slow(Domain& domain, Out<Object*> result, Imm<Type*> type) { result.set(newObject(domain, type)); }
 };
 
 struct NewArray {
     CODICIL_INLINE static Step run(Machine& machine, Out<Object*> result, In<U32> length, Imm<Type*> type) {
-        Heap::Run* run = machine.domain->heap.runFor(type->baseSize + std::size_t{length} * type->elementSize);
-        if (!run || run->isEmpty()) [[unlikely]]
-            return &slowHandler<NewArray>;
-        Object* array = run->take(type);
-        writeAs<U32>(array->bytes() + kLengthOffset, length);
-        return result.set(array);
+        Object* array = machine.domain->heap.tryAllocateArray(type, length);
+        return array ? result.set(array) : Step(&slowHandler<NewArray>);
     }
     static void slow(Domain& domain, Out<Object*> result, In<U32> length, Imm<Type*> type) {
         result.set(newArray(domain, type, static_cast<I32>(length.value)));

@@ -70,7 +70,7 @@ public:
             program_.indexOfBlock[block->id] = static_cast<std::uint32_t>(program_.blocks.size());
             program_.blocks.push_back({block});
         }
-        foldTypeObjects();
+
         isNeeded_.resize(graph_.instCount());
         for (const ir::Block* block : graph_.blocks)
             for (const Inst* phi : block->phis)
@@ -87,18 +87,6 @@ private:
         const Inst* value;
         Operand slot;
     };
-
-    /// Only the System.Type objects that have outlived folding are made.
-    void foldTypeObjects() {
-        std::size_t count = 0;
-        for (ir::Block* block : graph_.blocks)
-            count += std::erase_if(block->body, [&](Inst* inst) {
-                if (inst->op != Op::TypeObject || !inst->inputs[0]->isConstant()) return false;
-                inst->replacement = graph_.object(domain_.environment->typeObject(inst->inputs[0]->pointer<Type>()));
-                return true;
-            });
-        if (count != 0) applyReplacements(graph_);
-    }
 
     void selectBlock(ir::Block& block) {
         ProgramBlock& target = program_.blocks[program_.indexOfBlock[block.id]];
@@ -241,23 +229,12 @@ private:
         emit(opcode, OperandList{result(load)}.add(access.operands));
     }
 
-    /// Whether nothing can have collected since the object was made, so that it is still young.
-    bool isFresh(const Inst* object) const {
-        if (object->op != Op::Allocate) return false;
-        for (std::size_t i = position_; i-- > 0;) {
-            const Inst* inst = body_[i];
-            if (inst == object) return true;
-            if (inst && inst->op != Op::Store && inst->op != Op::Load && !isBinary(inst->op) && !isUnary(inst->op))
-                break;
-        }
-        return false;
-    }
-
     void selectStore(const Inst* store) {
         const Inst* value = store->inputs[1];
         Access access = scalarAccess(store);
         // An object that code refers to is a root for good, so storing it needs no barrier either.
-        const bool needsNoBarrier = access.family == Opcode::LoadFrameI8 || isFresh(store->inputs[0]);
+        const bool needsNoBarrier =
+            access.family == Opcode::LoadFrameI8 || isFreshAt(store->inputs[0], body_.first(position_));
         const Storage storage = store->storage == Storage::Ref && needsNoBarrier ? Storage::I64 : store->storage;
         Opcode opcode = access.family + storeIndex(storage, value->isConstant());
         if (opcode == Opcode::StoreFieldRef && store->alias && store->alias != ir::kElementAlias)
@@ -322,9 +299,7 @@ private:
 
     void selectTypeTest(const Inst* inst) {
         Type* type = complete(inst->operand);
-        const bool isPlainClass = type->kind == TypeKind::Class && !isDelegate(type);
-        const std::size_t test = hasNoSubtypes(type) ? 0 : isPlainClass ? 1 : 2;
-        emit((inst->op == Op::Cast ? Opcode::CastExact : Opcode::AsExact) + test,
+        emit((inst->op == Op::Cast ? Opcode::CastExact : Opcode::AsExact) + static_cast<std::size_t>(typeTestFor(type)),
              {result(inst), use(inst->inputs[0]), immediate(type)});
     }
 
@@ -393,12 +368,6 @@ private:
         emit(Opcode::Return0 + count, operands);
     }
 
-    void emitFailure(FailureKind kind, std::string_view message) {
-        const std::span<char> text = domain_.arena.array<char>(message.size() + 1);
-        std::ranges::copy(message, text.begin());
-        emit(Opcode::Fail, {immediate(text.data()), immediate(static_cast<I64>(kind))});
-    }
-
     void select(const Inst* inst) {
         const Inst* a = inst->inputs.empty() ? nullptr : inst->inputs[0];
         const Inst* b = inst->inputs.size() < 2 ? nullptr : inst->inputs[1];
@@ -462,10 +431,11 @@ private:
         case Op::Profile: return emit(Opcode::Profile, {use(a), immediate(inst->profile)});
         case Op::Throw: return emit(inst->value == 0 ? Opcode::Throw : Opcode::Rethrow, {use(a)});
         case Op::ResumeUnwind: return emit(Opcode::ResumeUnwind, {immediate(inst->region->id)});
-        case Op::Fail: return emitFailure(inst->failure->kind, inst->failure->message);
-        case Op::Unreachable:
-            return emit(Opcode::Fail, {immediate("control reached code that could not be translated"),
-                                       immediate(static_cast<I64>(FailureKind::BadImage))});
+        case Op::Fail:
+        case Op::Unreachable: {
+            const auto [message, kind] = failureOf(domain_.arena, inst);
+            return emit(Opcode::Fail, {immediate(message), immediate(static_cast<I64>(kind))});
+        }
         default: assert(inst->op == Op::Jump || inst->op == Op::Parameter);
         }
     }

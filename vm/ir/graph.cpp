@@ -19,6 +19,18 @@ bool Inst::hasEffect() const {
     return (infoOf(op).traits & (kFaults | kWrites | kKept)) != 0 || (op == Op::Allocate && operand->hasFinalizer());
 }
 
+bool isFreshAt(const Inst* object, std::span<Inst* const> before) {
+    constexpr std::ptrdiff_t kLookBack = 64;
+    if (object->op != Op::Allocate) return false;
+    for (auto inst = before.rbegin(); inst != before.rend() && inst - before.rbegin() < kLookBack; ++inst) {
+        if (*inst == object) return true;
+        if (const Op op = *inst ? (*inst)->op : Op::Load;
+            op != Op::Store && op != Op::Load && !isBinary(op) && !isUnary(op))
+            break;
+    }
+    return false;
+}
+
 void SiteProfile::record(void* key) {
     ++total;
     for (std::size_t i = 0; i < kWidth; ++i) {

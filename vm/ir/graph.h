@@ -142,6 +142,7 @@ struct HandlerState {
 struct Piece {
     std::uint32_t offset;
     std::uint32_t size;
+    bool isWhole = false; ///< It is an argument that is one scalar.
 };
 
 // clang-format off
@@ -256,6 +257,9 @@ struct Block {
         visit(end);
     }
 };
+
+/// Whether nothing that can collect lies between the object's allocation and the end of `before`, so that it is young.
+bool isFreshAt(const Inst* object, std::span<Inst* const> before);
 
 /// Fails with OutOfMemory rather than hand out more than its limit in all.
 class BoundedMemory final : public std::pmr::memory_resource {

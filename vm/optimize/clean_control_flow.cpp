@@ -47,6 +47,9 @@ bool skipIfEmpty(Block* block) {
     if (block->isRoot || !block->phis.empty() || !block->body.empty() || block->end->op != Op::Jump) return false;
     Block* target = block->successors[0];
     if (target == block || !target->phis.empty()) return false;
+    // A loop in untrusted code must keep a place where it can be aborted.
+    if (target->predecessors.size() == 1) target->isAbortPoint |= block->isAbortPoint;
+    if (block->isAbortPoint && !target->isAbortPoint && block->predecessors.size() > 1) return false;
     removePredecessor(target, block);
     for (Block* predecessor : block->predecessors) {
         *std::ranges::find(predecessor->successors, block) = target;

@@ -23,6 +23,7 @@ bool isUntrusted(const Method* method) {
 void Domain::beginCall() {
     abort.reset();
     stackLimit = reinterpret_cast<std::uintptr_t>(stack.data() + stack.size() - kStackReserve);
+    budget.settle(countdown);
     countdown = budget.start(options.budget);
 }
 

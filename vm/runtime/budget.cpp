@@ -17,7 +17,7 @@ std::int64_t Budget::grant() {
 
 std::int64_t Budget::start(const Limits& limits) {
     limits_ = limits;
-    spent_ = 0;
+    spentEarlier_ += std::exchange(spent_, 0);
     isInterrupted_.store(false, std::memory_order_relaxed);
     if (limits.nanoseconds) startTime_ = monotonicNanoseconds();
     return grant();

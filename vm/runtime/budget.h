@@ -30,6 +30,10 @@ public:
     [[nodiscard]] std::optional<Failure> overrunWhileLoading() const;
 
     [[nodiscard]] std::uint64_t spent() const { return spent_; }
+    /// By this call and all earlier ones, given the countdown as it stands.
+    [[nodiscard]] std::uint64_t spentInAll(std::int64_t countdown) const {
+        return spentEarlier_ + spent_ + (granted_ - countdown);
+    }
     /// The time left before the deadline, if there is one.
     [[nodiscard]] std::optional<std::int64_t> remainingNanoseconds() const;
 
@@ -40,7 +44,7 @@ private:
     [[nodiscard]] std::optional<Failure> overrunBy(std::int64_t extraNanoseconds) const;
 
     Limits limits_;
-    std::uint64_t spent_ = 0;
+    std::uint64_t spent_ = 0, spentEarlier_ = 0;
     std::int64_t granted_ = 0;
     std::int64_t startTime_ = 0;
     std::atomic<bool> isInterrupted_ = false;

@@ -10,6 +10,8 @@
 
 #include "vm/translate/translate.h"
 
+#include <functional>
+
 namespace codicil::vm {
 
 struct FrameHeader {
@@ -54,9 +56,34 @@ struct Code {
     std::span<const CodeRegion> regions;
     std::span<const std::uint32_t> abortPoints; ///< The offsets of the blocks that are such, ascending.
 
+    // In a compiled method, the instructions only lead into machine code.
+    std::span<const std::byte> machineCode;
+    const void* machineEntry = nullptr;       ///< For other machine code to call.
+    std::span<const std::uint32_t> hostCalls; ///< Where `ip` is while the host is called with no C++ in between.
+
     [[nodiscard]] const std::byte* instructions() const { return reinterpret_cast<const std::byte*>(this + 1); }
     /// `address` is past the start of an instruction, and no further than its end.
     [[nodiscard]] const CodeSite& siteAt(const std::byte* address) const;
+};
+
+/// With room for `size` bytes of instructions, and all that comes straight from the graph and the request.
+Code* newCode(Arena& arena, const ir::Graph& graph, const TranslationRequest& request, std::uint32_t size,
+              const std::function<std::uint32_t(const ir::Block* root)>& offsetOf);
+
+/// The message, kept in the arena, and the kind of a Fail or an Unreachable.
+std::pair<const char*, FailureKind> failureOf(Arena& arena, const ir::Inst* inst);
+
+/// Hands out whole slots of a frame. Fails with BadImage if that grows too large.
+class FrameLayout {
+public:
+    explicit FrameLayout(std::uint32_t fixedSize) : size_(fixedSize) {}
+
+    std::uint32_t grow(std::size_t size);
+    std::uint32_t place(ir::Local* local);
+    [[nodiscard]] std::uint32_t windowOffset() const { return size_ + sizeof(FrameHeader); }
+
+private:
+    std::uint32_t size_;
 };
 
 } // namespace codicil::vm

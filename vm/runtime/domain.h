@@ -32,6 +32,16 @@ protected:
     ~Backend() = default;
 };
 
+/// Turns hot IR into machine code, for one domain.
+class MethodCompiler {
+public:
+    virtual ~MethodCompiler() = default;
+    /// If not, the interpreter serves.
+    virtual bool accepts(const ir::Graph& graph) = 0;
+    /// Returns null if the system has refused the memory, and then accepts no more. `listing` may be null.
+    virtual const Code* compile(ir::Graph& graph, const TranslationRequest& request, std::string* listing) = 0;
+};
+
 /// The native side of the class library, with its state for one domain.
 class Seams {
 public:
@@ -71,12 +81,16 @@ public:
         void* value;
     };
 
+    static constexpr unsigned kIndexBits = 10, kKeyShift = 5;
+    static constexpr std::uint64_t kMultiplier = 0x9E3779B97F4A7C15;
+
     /// The entry may be for another pair.
     Entry& entryFor(const Type* type, const void* key) {
         const std::uintptr_t mixed = reinterpret_cast<std::uintptr_t>(type) ^ reinterpret_cast<std::uintptr_t>(key)
-                                                                                  << 5;
-        return entries_[mixed * 0x9E3779B97F4A7C15 >> (64 - kIndexBits)];
+                                                                                  << kKeyShift;
+        return entries_[mixed * kMultiplier >> (64 - kIndexBits)];
     }
+    [[nodiscard]] const Entry* entries() const { return entries_.data(); }
 
     template <class Compute>
     void* get(const Type* type, const void* key, const Compute& compute) {
@@ -88,7 +102,6 @@ public:
     }
 
 private:
-    static constexpr unsigned kIndexBits = 10;
     static constexpr std::size_t kMaxRemembered = 1 << 16;
 
     using Pair = std::pair<const void*, const void*>;
@@ -129,6 +142,9 @@ public:
     Mapping stack;
     std::unique_ptr<DomainEnvironment> environment;
     std::unique_ptr<Seams> seams;
+    std::unique_ptr<MethodCompiler> compiler; ///< Null if all is interpreted.
+    /// Until so many steps have been spent in all, optimising more would hold the script up for too long.
+    std::uint64_t optimizedUntil = 0;
     Mapping shadowTags; ///< In the checked build, a tag for each byte of the stack.
 
     const void* nativeStackTop = nullptr; ///< Where the outermost call from the host began.

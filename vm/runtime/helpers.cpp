@@ -122,6 +122,15 @@ void checkArrayStore(Domain& domain, Object* array, Object* value) {
     if (value && !isInstanceOf(domain, value, array->type->element)) throwFault(domain, Fault::ArrayTypeMismatch);
 }
 
+Object* newObject(Domain& domain, Type* type) {
+    if (type->hasFinalizer() && domain.heap.hasObjectsToFinalize()) domain.seams->offerToFinalize();
+    return domain.heap.allocate(type);
+}
+
+Method* resolveVirtual(Type* type, std::uint32_t slot) {
+    return type->vtable[slot] = objectEntryOf(methodInSlot(type, slot));
+}
+
 Object* boxValue(Domain& domain, Type* type, const void* value) {
     if (type->isReference()) return readAs<Object*>(value);
     if (type->kind == TypeKind::Pointer)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vm/runtime/domain.h"
+#include "vm/runtime/exceptions.h"
 
 namespace codicil::vm {
 
@@ -14,6 +15,29 @@ void initializeType(Domain& domain, Type* type);
 bool isInstanceOf(Domain& domain, Object* object, Type* type);
 void checkUnbox(Domain& domain, Object* object, Type* type);
 void checkArrayStore(Domain& domain, Object* array, Object* value);
+
+/// `object` is not null. Unless it `kThrows`, it gives null for one of another type.
+template <bool kThrows>
+Object* castObject(Domain& domain, Object* object, Type* type) {
+    if (isInstanceOf(domain, object, type)) return object;
+    if (kThrows) throwInvalidCast(domain, object->type, type);
+    return nullptr;
+}
+
+/// Returns false, having done nothing, if an address is null. It cannot collect or throw.
+template <bool kHoldsReferences>
+[[gnu::always_inline]] inline bool moveMemory(Domain& domain, void* to, const void* from, std::size_t size) {
+    if (size == 0) return true;
+    if (!to || !from) [[unlikely]]
+        return false;
+    std::memmove(to, from, size);
+    if (kHoldsReferences) domain.heap.recordStores(to, size);
+    return true;
+}
+
+Object* newObject(Domain& domain, Type* type);
+/// Fills the slot of the vtable, and returns its entry.
+Method* resolveVirtual(Type* type, std::uint32_t slot);
 
 /// Boxes a value of any type; a reference is returned as it is.
 Object* boxValue(Domain& domain, Type* type, const void* value);

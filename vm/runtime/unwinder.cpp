@@ -1,5 +1,6 @@
 #include "vm/runtime/unwinder.h"
 
+#include "vm/runtime/exceptions.h"
 #include "vm/runtime/invocation.h"
 #include "vm/runtime/stack_trace.h"
 #include "vm/types/casts.h"
@@ -84,11 +85,14 @@ void unwind(Domain& domain, const HandlerState& target, std::uint32_t index) {
 } // namespace
 
 void raiseException(Domain& domain, Object* exception, ThrowKind kind) {
+    if (!exception) exception = newException(domain, Fault::NullReference);
     // A catch that jumps back to its own throw has no other poll.
     if (--domain.countdown < 0) domain.poll();
     const HandlerState target = findHandler(domain, exception, kind);
     unwind(domain, target, headerOf(domain.frame).code->siteAt(domain.ip).region);
 }
+
+void raiseFault(Domain& domain, Fault fault) { raiseException(domain, newException(domain, fault), ThrowKind::Fresh); }
 
 void unwindForAbort(Domain& domain, const Failure& failure) {
     domain.scheduleAbort(failure);

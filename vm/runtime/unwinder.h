@@ -15,8 +15,9 @@ enum class ThrowKind : std::uint8_t {
     Propagate, ///< Out of C++ code: likewise, with the current frame added.
 };
 
-/// Throws from the domain's `ip`.
+/// Throws from the domain's `ip`; for null, a NullReferenceException.
 void raiseException(Domain& domain, Object* exception, ThrowKind kind);
+void raiseFault(Domain& domain, Fault fault);
 
 /// Unwinds to the nearest boundary, by way of the finally blocks of trusted code alone.
 void unwindForAbort(Domain& domain, const Failure& failure);

@@ -41,7 +41,11 @@ std::vector<std::uint32_t> argumentOffsets(const Signature& signature) {
 
 void Emitter::addPieces(Pieces& pieces, Type* type, const Value& value, std::uint32_t offset) {
     const Storage storage = type ? storageOf(type) : Storage::I64;
-    if (storage != Storage::Struct) return pieces.add(coerce(value, ir::valueTypeOf(storage)), offset);
+    if (storage != Storage::Struct) {
+        pieces.add(coerce(value, ir::valueTypeOf(storage)), offset);
+        pieces.places.back().isWhole = true;
+        return;
+    }
     Inst* address = consume(value, type);
     if (!type->isFlat) return pieces.add(address, offset, type->dataSize);
     for (auto leaf = type->leaves.rbegin(); leaf != type->leaves.rend(); ++leaf)

@@ -5,17 +5,21 @@
 
 namespace codicil::vm {
 
+void Arena::count(std::size_t size) {
+    if (size_ + size > limit_)
+        fail(FailureKind::OutOfMemory, "out of memory: types and code alone exceed the heap limit of {} bytes", limit_);
+    size_ += size;
+}
+
 void* Arena::allocate(std::size_t size) {
     constexpr std::size_t kChunkSize = std::size_t{32} << 10;
     size = alignUp(size, alignof(void*));
     if (size > free_.size()) {
         const bool isLarge = size > kChunkSize / 4;
         const std::size_t chunkSize = isLarge ? size : kChunkSize;
-        if (size_ + chunkSize > limit_)
-            fail(FailureKind::OutOfMemory, "out of memory: types and code alone exceed the heap limit of {} bytes",
-                 limit_);
+        count(chunkSize);
         std::byte* chunk = chunks_.emplace_back(std::make_unique<std::byte[]>(chunkSize)).get();
-        size_ += chunkSize;
+
         if (isLarge) return chunk;
         free_ = {chunk, chunkSize};
     }

@@ -39,6 +39,9 @@ public:
         return items;
     }
 
+    /// Counts memory that lies elsewhere and lasts as long.
+    void count(std::size_t size);
+
     [[nodiscard]] std::size_t size() const { return size_; }
 
 private:

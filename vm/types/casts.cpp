@@ -144,6 +144,11 @@ bool hasNoSubtypes(Type* type) {
                                 [](const Type* parameter) { return (parameter->flags & flag::kVarianceMask) != 0; });
 }
 
+TypeTest typeTestFor(Type* type) {
+    if (hasNoSubtypes(type)) return TypeTest::Exact;
+    return type->kind == TypeKind::Class && !isDelegate(type) ? TypeTest::Class : TypeTest::Cached;
+}
+
 bool isDelegate(Type* type) {
     return type->kind == TypeKind::Class && parentOf(type) == typesOf(type).core("System.MulticastDelegate");
 }

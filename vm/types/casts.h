@@ -26,6 +26,10 @@ bool hasNoSubtypes(Type* type);
 
 bool isDelegate(Type* type);
 
+/// The quickest way to tell whether an object is of a type.
+enum class TypeTest : std::uint8_t { Exact, Class, Cached };
+TypeTest typeTestFor(Type* type);
+
 /// Both types must be complete classes.
 inline bool derivesFrom(const Type* type, const Type* base) {
     return type->depth >= base->depth && type->ancestors[base->depth] == base;

@@ -28,10 +28,13 @@ struct RuntimeState;
 struct RuntimeOptions {
     /// The folder of Microsoft.NETCore.App 10.0 for Linux. Empty means the one that Codicil was built with.
     std::filesystem::path classLibrary = {};
-    /// With false, no executable memory is ever mapped.
+    /// Compiles hot methods and calls to the host, where the system allows executable memory. With false, none is ever
+    /// mapped.
     bool jit = true;
     /// How many host objects all scripts together can refer to at once. Past it, a call that returns one throws.
     std::size_t maxHostObjects = 1'000'000;
+    /// Appends the name of each compiled method to /tmp/perf-PID.map, for Linux `perf`.
+    bool perfMap = false;
 };
 
 struct BindingStatistics {
@@ -116,7 +119,12 @@ public:
     /// assembly has no refusals.
     [[nodiscard]] Result<std::vector<Refusal>> check() const;
 
-    /// The optimised threaded code of each method of that name. The type may be left out. No script code runs.
+    /// Optimises all of its methods that are not generic, so that no later frame has to. It runs no script code, and
+    /// passes over what is refused. What has run before is optimised by its profile, and so better.
+    Result<> compileAhead() const;
+
+    /// The optimised code of each method of that name: machine code where that is made, else threaded code. The type
+    /// may be left out. No script code runs.
     [[nodiscard]] Result<std::string> disassemble(std::string_view name) const;
 
 private:

@@ -58,6 +58,7 @@ struct DomainOptions {
         std::uint32_t hotCalls = 40;                   ///< Calls before a method is optimised.
         std::uint32_t hotTurns = 400;                  ///< Turns before a running loop is.
         std::size_t youngBytes = std::size_t{4} << 20; ///< Allocation between collections.
+        std::size_t maxRegisters = SIZE_MAX;           ///< Of each kind, in compiled code.
     } tuning = {};
 };
 
