@@ -6,7 +6,8 @@ export LC_ALL=C
 
 here=$(dirname "$0") build=$1 dotnet=$2 runs=5
 shift 2
-readonly kRuntimes=("codicil --no-jit" "mono --interpreter" "luajit -joff" "dotnet")
+readonly kInterpreters=("codicil --no-jit" "mono --interpreter" "luajit -joff")
+readonly kCompilers=(codicil mono luajit "dotnet, not tiered")
 
 fail() {
     echo "bench: $*" >&2
@@ -38,12 +39,13 @@ done
 
 # runWorkload RUNTIME NAME
 runWorkload() {
-    local size=${sizes[$2]}
+    local size=${sizes[$2]} command
+    read -ra command <<<"$1"
     case $1 in
-    codicil*) "$build/codicil" run --no-jit "$build/bench/net/$2.dll" "$size" ;;
-    mono*) mono --interpreter "$build/bench/mono/$2.dll" "$size" ;;
-    luajit*) luajit -joff "$here/workloads/$2.lua" "$size" ;;
-    dotnet) "$dotnet" "$build/bench/net/$2.dll" "$size" ;;
+    codicil*) "$build/codicil" run "${command[@]:1}" "$build/bench/net/$2.dll" "$size" ;;
+    mono*) "${command[@]}" "$build/bench/mono/$2.dll" "$size" ;;
+    luajit*) "${command[@]}" "$here/workloads/$2.lua" "$size" ;;
+    dotnet*) DOTNET_TieredCompilation=0 "$dotnet" "$build/bench/net/$2.dll" "$size" ;;
     esac
 }
 
@@ -52,7 +54,7 @@ samples=
 for ((run = 1; run <= runs; run++)); do
     echo "bench: run $run of $runs" >&2
     for name in "${workloads[@]}"; do
-        for runtime in "${kRuntimes[@]}"; do
+        for runtime in "${kInterpreters[@]}" "${kCompilers[@]}"; do
             output=$(runWorkload "$runtime" "$name") || fail "$name ended with exit code $? on $runtime"
             [[ $output =~ ^"$name checksum=${checksums[$name]} ms="([0-9.]+)$ ]] ||
                 fail "$name on $runtime should give checksum=${checksums[$name]}, but printed: $output"
@@ -61,5 +63,14 @@ for ((run = 1; run <= runs; run++)); do
     done
 done
 
-printf 'Milliseconds after a warm-up, start-up excluded; best of %d; lower is faster.\n\n' "$runs"
-printf '%s' "$samples" | awk -v baselines='luajit -joff,mono --interpreter' -f "$here/tabulate.awk"
+# tabulate BASELINES RUNTIME...
+tabulate() {
+    local baselines=$1
+    shift
+    printf '\n'
+    grep -F -f <(printf '\t%s\t\n' "$@") <<<"$samples" | awk -v baselines="$baselines" -f "$here/tabulate.awk"
+}
+
+printf 'Milliseconds after a warm-up, start-up excluded; best of %d; lower is faster.\n' "$runs"
+tabulate 'luajit -joff,mono --interpreter' "${kInterpreters[@]}"
+tabulate luajit,mono "${kCompilers[@]}"

@@ -23,12 +23,12 @@ std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
     auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
-    [[maybe_unused]] const std::size_t maxRegisters = options.tuning.maxRegisters;
+    [[maybe_unused]] const DomainOptions::Tuning tuning = options.tuning;
     state->domain = std::make_unique<vm::Domain>(embed::toVmOptions(std::move(options), *state), shared.library,
                                                  vm::interp::interpreter(), shared.registry);
 #if CODICIL_JIT
-    if (shared.compilesMethods)
-        state->domain->compiler = jit::makeMethodCompiler(*state->domain, {shared.writesPerfMap, maxRegisters});
+    if (shared.compilesMethods && tuning.compilesMethods)
+        state->domain->compiler = jit::makeMethodCompiler(*state->domain, {shared.writesPerfMap, tuning.maxRegisters});
 #endif
     state->bridge = std::make_unique<embed::Bridge>(*state);
     Domain created(state);

@@ -14,8 +14,8 @@ auto must(codicil::Result<T> result) {
 }
 
 struct Scripts {
-    explicit Scripts(Route route = Route::Trampoline, std::size_t heapBytes = codicil::DomainOptions().heapBytes)
-        : runtime(bound(route)), domain(must(codicil::Domain::create(runtime, {.heapBytes = heapBytes}))),
+    explicit Scripts(Route route = Route::Trampoline, const codicil::DomainOptions& options = {})
+        : runtime(bound(route)), domain(must(codicil::Domain::create(runtime, options))),
           dll(must(domain.loadFile(SCRIPTS))) {}
 
     static codicil::Runtime bound(Route route) {
@@ -33,14 +33,14 @@ struct Scripts {
 };
 
 template <class... Arguments>
-void measureLoop(benchmark::State& state, Route route, const char* name, Arguments... arguments) {
-    const Scripts scripts(route);
+void measureLoop(benchmark::State& state, Route route, bool compiles, const char* name, Arguments... arguments) {
+    const Scripts scripts(route, {.tuning = {.compilesMethods = compiles}});
     const auto loop = must(scripts.dll.function<int(int, Arguments...)>(name));
     measure(state, kCalls, [&] { return must(loop(kCalls, arguments...)); });
 }
 
-void update(benchmark::State& state) {
-    const Scripts scripts;
+void update(benchmark::State& state, bool compiles) {
+    const Scripts scripts(Route::Trampoline, {.tuning = {.compilesMethods = compiles}});
     const auto type = must(scripts.dll.derivedFrom<Behaviour>()).at(0);
     std::vector<codicil::ScriptObject> objects;
     for (int i = 0; i < kCalls; ++i) objects.push_back(must(type.create()));
@@ -63,7 +63,7 @@ void map(benchmark::State& state) {
 
 /// An item is one element, passed in and out.
 void vector(benchmark::State& state, bool isOfWords) {
-    const Scripts scripts(Route::Trampoline, std::size_t{2} << 30);
+    const Scripts scripts(Route::Trampoline, {.heapBytes = std::size_t{2} << 30});
     must(must(scripts.dll.function<void(int, bool)>("Loops.Prepare"))(static_cast<int>(state.range()), isOfWords));
     const auto pass = must(scripts.dll.function<int()>("Loops.Echo"));
     must(pass());
@@ -73,14 +73,18 @@ void vector(benchmark::State& state, bool isOfWords) {
 const bool kIsRegistered = [] {
     static Entity entity;
     using benchmark::RegisterBenchmark;
-    for (const auto& [name, route] : {std::pair<std::string, Route>("trampoline", Route::Trampoline),
+    for (const auto& [name, route] : {std::pair<std::string, Route>("compiled", Route::Trampoline),
+                                      {"trampoline", Route::Trampoline},
                                       {"direct", Route::Direct},
                                       {"reflective", Route::Reflective}}) {
-        RegisterBenchmark(("call/add/" + name).c_str(), measureLoop<>, route, "Loops.Add");
-        RegisterBenchmark(("call/vec3/" + name).c_str(), measureLoop<Entity*>, route, "Loops.Vec3", &entity);
-        RegisterBenchmark(("call/string/" + name).c_str(), measureLoop<const char*>, route, "Loops.String", kText);
+        const bool compiles = name == "compiled";
+        RegisterBenchmark(("call/add/" + name).c_str(), measureLoop<>, route, compiles, "Loops.Add");
+        RegisterBenchmark(("call/vec3/" + name).c_str(), measureLoop<Entity*>, route, compiles, "Loops.Vec3", &entity);
+        RegisterBenchmark(("call/string/" + name).c_str(), measureLoop<const char*>, route, compiles, "Loops.String",
+                          kText);
     }
-    RegisterBenchmark("call/update/codicil", update);
+    RegisterBenchmark("call/update/compiled", update, true);
+    RegisterBenchmark("call/update/interpreted", update, false);
     RegisterBenchmark("container/map/codicil", map);
     RegisterBenchmark("container/ints/codicil", vector, false)->RangeMultiplier(10)->Range(10, 10'000'000);
     RegisterBenchmark("container/strings/codicil", vector, true)->RangeMultiplier(10)->Range(10, 10'000'000);

@@ -11,6 +11,7 @@ codicil=("$build/codicil" run --no-jit)
 printf '\nLibrary features, in nanoseconds an operation.\n\n'
 {
     "${codicil[@]}" "$assemblies/features.dll" | sed 's/\t\(.*\)/\tcodicil --no-jit\t\1\tfeatures/'
+    "$build/codicil" run "$assemblies/features.dll" | sed 's/\t\(.*\)/\tcodicil\t\1\tfeatures/'
     "$dotnet" "$assemblies/features.dll" | sed 's/\t\(.*\)/\tdotnet\t\1\tfeatures/'
 } | awk -v baselines=dotnet -f "$here/../tabulate.awk"
 
@@ -19,6 +20,7 @@ printf '\nFrames that each allocate 1 MB, of which a tenth survives.\n\n'
 bestOfThree() { for _ in 1 2 3; do "$@"; done | sort -n -k3 | sed -n 1p; }
 for megabytes in 50 500; do
     echo "codicil --no-jit: $(bestOfThree "${codicil[@]}" "$assemblies/frames.dll" "$megabytes")"
+    echo "codicil:          $(bestOfThree "$build/codicil" run "$assemblies/frames.dll" "$megabytes")"
     echo "luajit -joff:     $(bestOfThree luajit -joff "$here/frames.lua" "$megabytes")"
 done
 
@@ -34,4 +36,5 @@ startUp() {
 
 printf '\nA process that prints an interpolated string.\n\n'
 startUp "codicil --no-jit" "${codicil[@]}" "$assemblies/greeting.dll"
+startUp codicil "$build/codicil" run "$assemblies/greeting.dll"
 startUp dotnet "$dotnet" "$assemblies/greeting.dll"

@@ -6,7 +6,8 @@ namespace codicil::jit::x86_64 {
 
 bool isSupported() {
     const auto& features = asmjit::CpuInfo::host().features().x86();
-    return features.hasAVX() && features.hasBMI() && features.hasBMI2() && features.hasLZCNT() && features.hasPOPCNT();
+    return features.hasAVX() && features.hasFMA() && features.hasBMI() && features.hasBMI2() && features.hasLZCNT() &&
+           features.hasPOPCNT();
 }
 
 RegisterFile registerFile(std::size_t maxOfEachKind) {

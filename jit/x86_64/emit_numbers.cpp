@@ -249,6 +249,21 @@ bool Emitter::emitFloatOperation() {
     return true;
 }
 
+void Emitter::emitMathInstruction() {
+    constexpr int kRaisesNoInexact = 8;
+    const bool isDouble = isWide(input(0).type);
+    if (node_->form == kRounding) {
+        const Xmm operand = inRegister(input(0), kScratchFloat);
+        as_.emit(isDouble ? InstId::kIdVroundsd : InstId::kIdVroundss, resultFloatRegister(), operand, operand,
+                 asmjit::Imm(node_->scale | kRaisesNoInexact));
+        return setResult(resultFloatRegister());
+    }
+    move(Location::of(kScratchFloat, input(0).type), input(0));
+    as_.emit(isDouble ? InstId::kIdVfmadd213sd : InstId::kIdVfmadd213ss, kScratchFloat,
+             inRegister(input(1), kSecondScratchFloat), asFloatSource(input(2)));
+    setResult(kScratchFloat);
+}
+
 /// The processor gives the least integer for all that does not fit.
 void Emitter::emitTruncation() {
     const bool isUnsigned = node_->inst->op == Op::F64ToU32;

@@ -46,7 +46,8 @@ void Emitter::emitEntry() {
     if (job_.request.loopEntry) {
         slotTypes.fill(ValueType::Void);
     } else {
-        as_.sub(x86::rsp, 8);
+        // It aligns the stack, and unlike a gap holds nothing that the collector could take for a root.
+        as_.push(rdx);
         as_.lea(rax, inWindow(function_.argumentsSize));
         as_.cmp(rax, x86::qword_ptr(kSession, kSessionLimit));
         as_.ja(job_.stubs.enterSlowly);
@@ -161,6 +162,7 @@ void Emitter::emitNode() {
 void Emitter::emitOperation() {
     if (!node_->inst) return move(result(), input(0));
     if (node_->form == kAsCall) return emitCallOfSlowPath();
+    if (node_->form >= kRounding) return emitMathInstruction();
     if (node_->inst->op == Op::Call) return node_->clobber == Clobber::All ? emitScriptCall() : emitNativeCall();
     if (node_->inst->op == Op::Compare) return emitCompare();
     if (!emitIntegerOperation() && !emitMemoryOperation() && !emitFloatOperation() && !emitConversion() &&

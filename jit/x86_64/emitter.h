@@ -114,6 +114,7 @@ private:
     void divideByConstant(Location dividend, I64 divisor, bool isSigned);
     void emitMinimumOrMaximum(bool isMinimum);
     void emitTruncation();
+    void emitMathInstruction();
     void emitFromInteger(bool isUnsigned);
     /// Compares the node's inputs. A floating-point Eq or Ne also depends on the parity flag.
     CondCode emitComparison(vm::Condition condition);

@@ -2,6 +2,7 @@
 // Instructions are visited last first, so one that has been folded everywhere is never made.
 #include "jit/x86_64/target.h"
 #include "vm/ir/control_flow.h"
+#include "vm/types/names.h"
 
 namespace codicil::jit::x86_64 {
 namespace {
@@ -14,6 +15,22 @@ bool fitsOffset(I64 offset) { return offset == static_cast<I32>(offset) && std::
 bool isCalled(Op op) {
     return op == Op::RemF32 || op == Op::RemF64 || op == Op::F64ToU64 || op == Op::CheckedF64ToU64 ||
            op == Op::CheckFinite || op == Op::MoveBytes;
+}
+
+/// IEEE 754 fixes the results of these, so they are those of the seam.
+bool selectMathInstruction(Node& node) {
+    const ir::CallInfo& call = *node.inst->call;
+    if (call.kind != ir::CallKind::Native || !call.method || !isFloat(node.inst->type) || node.inputs.empty())
+        return false;
+    const std::string_view owner = simpleNameOf(call.method->owner), name = call.method->name;
+    if ((owner != "Math" && owner != "MathF" && owner != "Single" && owner != "Double") ||
+        node.inputs[0].type != node.inst->type)
+        return false;
+    constexpr std::string_view kByMode[] = {"Round", "Floor", "Ceiling", "Truncate"};
+    node.scale = static_cast<std::uint8_t>(std::ranges::find(kByMode, name) - kByMode);
+    if (node.inputs.size() == 1 && node.scale < std::size(kByMode)) node.form = kRounding;
+    if (name == "FusedMultiplyAdd" || name == "MultiplyAddEstimate") node.form = kMultiplyAdd;
+    return node.form != kPlain;
 }
 
 class Selector {
@@ -158,7 +175,7 @@ private:
             node.form = kAsCall;
             node.clobber = Clobber::Volatile;
         }
-        if (op == Op::Call || op == Op::TailCall) {
+        if ((op == Op::Call && !selectMathInstruction(node)) || op == Op::TailCall) {
             // The last piece may overrun its slot.
             function_.argumentsSize = std::max(function_.argumentsSize, inst->call->argumentsSize + ir::kSlotSize);
             if (op == Op::Call)

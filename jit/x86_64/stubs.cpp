@@ -50,7 +50,7 @@ private:
         as_.push(kSession);
         as_.mov(kSession, rsp);
         for (const Gpq& saved : kSaved) as_.push(saved);
-        as_.lea(rsp, ptr(kSession, kSessionArguments - 8));
+        for (int offset = kSessionLimit; offset >= kSessionArguments - 8; offset -= 8) as_.push(0);
         as_.mov(kFrame, rsi);
         as_.mov(kCountdown, rcx);
         as_.add(rsi, kSessionSpan);
@@ -79,7 +79,7 @@ private:
         }
 
         as_.bind(body);
-        as_.sub(rsp, 8);
+        as_.push(0);
         as_.jmp(qword_ptr(rdi, offsetof(Cell, target)));
     }
 

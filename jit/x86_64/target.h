@@ -49,7 +49,9 @@ enum Form : std::uint8_t {
     kOfObject, ///< CheckRange: the second input is the array. Branch: the first is an object, whose type is compared.
     kBarrierInObject, ///< Store: the base is the object that is written to.
     kBarrier,
-    kAsCall, ///< It only calls a SlowPath.
+    kAsCall,   ///< It only calls a SlowPath.
+    kRounding, ///< A call of a seam that one instruction does, as is the next. Node::scale is the rounding mode.
+    kMultiplyAdd,
 };
 
 /// Larger copies are calls or loops.

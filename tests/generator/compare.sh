@@ -14,8 +14,11 @@ here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 readonly kReportsPerRun=5
 declare -rA kModes=(
     [unoptimised]="--hot-calls 1000000000 --hot-turns 1000000000"
-    [tiered]="--hot-calls 4 --hot-turns 10 --young-bytes 65536"
-    [optimised]="--hot-calls 0"
+    [tiered]="--no-jit --hot-calls 4 --hot-turns 10 --young-bytes 65536"
+    [optimised]="--no-jit --hot-calls 0"
+    [tiered-jit]="--hot-calls 4 --hot-turns 10 --young-bytes 65536"
+    [compiled]="--hot-calls 0"
+    [starved]="--hot-calls 0 --max-registers 2"
 )
 
 sdk=$("$dotnet" --list-sdks | sed -nE 's/^(10\.[^ ]+) \[(.*)\]$/\2\/\1/p' | tail -n 1)
@@ -87,7 +90,7 @@ for ((offset = 0; offset < count; offset += batchSize)); do
     flavour=${flavours[offset / batchSize % 2]}
     stem=$work/seeds_${start}_${size}_$flavour
     prepare "$stem" "$start" "$size" "$flavour"
-    for mode in unoptimised tiered optimised; do check "$stem" "$flavour" "$mode"; done
+    for mode in "${!kModes[@]}"; do check "$stem" "$flavour" "$mode"; done
     echo "compared seeds $start to $((start + size - 1)) ($flavour)"
 done
 if $failed; then exit 1; fi

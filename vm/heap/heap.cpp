@@ -103,8 +103,14 @@ bool Heap::refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells) {
         else if (!sizeClass.partlyFree.empty()) prefetchFreeCells(*sizeClass.partlyFree.back(), 0);
         std::uint64_t left = free;
         std::size_t count = 0;
-        for (; left != 0 && count < maxCells; left &= left - 1, ++count)
-            std::memset(base + std::countr_zero(left) * run.cellSize, 0, run.cellSize);
+        // Free cells mostly lie side by side.
+        while (left != 0 && count < maxCells) {
+            const int first = std::countr_zero(left);
+            const std::size_t length = std::min<std::size_t>(std::countr_one(left >> first), maxCells - count);
+            std::memset(base + first * run.cellSize, 0, length * run.cellSize);
+            left &= ~(~std::uint64_t{0} >> (64 - length) << first);
+            count += length;
+        }
         run.scattered = free & ~left;
         run.scatteredBase = base;
         block.allocated.setBitsIn(word, run.scattered);

@@ -12,8 +12,9 @@ Object* allocateString(Domain& domain, std::size_t length) {
     if (length > kMaxStringLength)
         fail(FailureKind::OutOfMemory, "out of memory: a string cannot have {} characters", length);
     domain.chargeForBytes(length);
-    return domain.heap.allocateArray(complete(domain.types.primitive(ElementType::String)),
-                                     static_cast<std::uint32_t>(length));
+    Type* type = complete(domain.types.primitive(ElementType::String));
+    Object* string = domain.heap.tryAllocateArray(type, static_cast<std::uint32_t>(length));
+    return string ? string : domain.heap.allocateArray(type, static_cast<std::uint32_t>(length));
 }
 
 Object* newString(Domain& domain, std::u16string_view text) {

@@ -169,9 +169,8 @@ Type* TypeSystem::core(std::string_view fullName) {
     return type;
 }
 
-Type* TypeSystem::primitive(ElementType type) {
+Type* TypeSystem::loadPrimitive(ElementType type) {
     const auto index = static_cast<std::size_t>(type);
-    if (index < primitives_.size() && primitives_[index]) return primitives_[index];
     for (const BuiltIn& builtIn : kBuiltIns)
         if (builtIn.type == type) return primitives_[index] = core(TypeName{"System", builtIn.name}.full());
     return nullptr;

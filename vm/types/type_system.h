@@ -92,7 +92,10 @@ public:
     Type* findType(Module& module, std::string_view fullName);
     /// Fails with ClassLibrary if the core library has no such type.
     Type* core(std::string_view fullName);
-    Type* primitive(ElementType type);
+    Type* primitive(ElementType type) {
+        const auto index = static_cast<std::size_t>(type);
+        return index < primitives_.size() && primitives_[index] ? primitives_[index] : loadPrimitive(type);
+    }
 
     Type* definition(Module& module, std::uint32_t row);
     Type* resolveTypeRef(Module& module, std::uint32_t row);
@@ -134,6 +137,7 @@ private:
 
     template <class Record, class Initialize>
     Record* intern(Key key, const Initialize& initialize);
+    Type* loadPrimitive(ElementType type);
     Module& requireAssembly(const Module& from, std::uint32_t assemblyRef);
     Type* derive(TypeKind kind, Type* element, std::uint32_t rank);
     TypeList genericParameters(Module& module, Token owner);

@@ -59,6 +59,7 @@ struct DomainOptions {
         std::uint32_t hotTurns = 400;                  ///< Turns before a running loop is.
         std::size_t youngBytes = std::size_t{4} << 20; ///< Allocation between collections.
         std::size_t maxRegisters = SIZE_MAX;           ///< Of each kind, in compiled code.
+        bool compilesMethods = true;                   ///< With false, only calls to the host are machine code.
     } tuning = {};
 };
 
