@@ -5,6 +5,7 @@ find_package(FFI REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(utf8cpp REQUIRED)
+find_package(ZLIB REQUIRED)
 
 if(CODICIL_JIT)
     find_package(asmjit REQUIRED)

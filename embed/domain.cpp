@@ -1,18 +1,11 @@
 #include "embed/api_check.h"
 #include "embed/domain_options.h"
+#include "embed/images.h"
 #include "embed/root.h"
 #include "vm/corelib/core_library.h"
 #include "vm/interp/interpreter.h"
 
 namespace codicil {
-
-namespace {
-
-vm::Origin originOf(const vm::Domain& domain, Trust trust) {
-    return trust == Trust::Full || domain.options.trustsAll ? vm::Origin::Trusted : vm::Origin::Untrusted;
-}
-
-} // namespace
 
 std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 
@@ -44,8 +37,14 @@ Domain::~Domain() {
 }
 
 Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view name, Trust trust) {
+    return load(image, {}, name, trust);
+}
+
+Result<Assembly> Domain::load(std::span<const std::byte> image, std::span<const std::byte> pdb, std::string_view name,
+                              Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(vm::loadImage(image, std::string(name)), originOf(domain, trust));
+        vm::Module& module =
+            domain.types.add(makeImage(*state_, image, pdb, std::string(name)), embed::originOf(domain, trust));
         checkAgainstBindings(*state_->bridge, module);
         return Assembly(state_, &module);
     });
@@ -53,7 +52,7 @@ Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view
 
 Result<Assembly> Domain::loadFile(const std::filesystem::path& path, Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(embed::readImage(path), originOf(domain, trust));
+        vm::Module& module = domain.types.add(readImage(*state_, path), embed::originOf(domain, trust));
         state_->folders.push_back(absolute(path).parent_path());
         checkAgainstBindings(*state_->bridge, module);
         return Assembly(state_, &module);

@@ -1,17 +1,10 @@
 #include "embed/domain_options.h"
 
+#include "embed/images.h"
+
 namespace codicil::embed {
 
-std::shared_ptr<const vm::Image> readImage(const std::filesystem::path& path) {
-    try {
-        // A copy, because the build that made the file may replace it.
-        return vm::loadImage(vm::Mapping::file(path.string()).bytes(), path.string());
-    } catch (const std::system_error& error) {
-        vm::fail(vm::FailureKind::BadImage, "cannot read {}: {}", path.string(), error.code().message());
-    }
-}
-
-vm::DomainOptions toVmOptions(DomainOptions options, const DomainState& state) {
+vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     vm::DomainOptions result;
     result.heap = {options.heapBytes, options.tuning.youngBytes};
     result.stackBytes = options.stackBytes;
@@ -24,6 +17,9 @@ vm::DomainOptions toVmOptions(DomainOptions options, const DomainState& state) {
     result.hotTurns = options.tuning.hotTurns;
     result.writeOutput = options.writeOutput ? std::move(options.writeOutput) : vm::writeStandardOutput;
     result.writeError = options.writeError ? std::move(options.writeError) : vm::writeStandardError;
+    state.warn = std::move(options.warn);
+    if (!state.warn)
+        state.warn = [write = result.writeError](std::string_view text) { write(fmt::format("codicil: {}\n", text)); };
     result.readInput = std::move(options.readInput);
     result.timersFollowRealTime = options.timersFollowRealTime && !options.fixedStartTime;
     if (options.fixedStartTime)
@@ -32,12 +28,12 @@ vm::DomainOptions toVmOptions(DomainOptions options, const DomainState& state) {
     result.findAssembly =
         [&state, ask = std::move(options.findAssembly)](std::string_view name) -> std::shared_ptr<const vm::Image> {
         if (const std::vector<std::byte> bytes = ask ? ask(name) : std::vector<std::byte>(); !bytes.empty())
-            return vm::loadImage(bytes, fmt::format("{}.dll", name));
+            return makeImage(state, bytes, {}, fmt::format("{}.dll", name));
         std::error_code ignored;
         for (const std::filesystem::path& folder : state.folders)
             if (const auto path = folder / fmt::format("{}.dll", name);
                 vm::isPlainFileName(name) && exists(path, ignored))
-                return readImage(path);
+                return readImage(state, path);
         return nullptr;
     };
     return result;

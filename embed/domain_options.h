@@ -4,10 +4,7 @@
 
 namespace codicil::embed {
 
-/// The result refers to `state`.
-vm::DomainOptions toVmOptions(DomainOptions options, const DomainState& state);
-
-/// Fails with BadImage.
-std::shared_ptr<const vm::Image> readImage(const std::filesystem::path& path);
+/// Moves what the VM does not need into `state`, which must outlive the result.
+vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state);
 
 } // namespace codicil::embed

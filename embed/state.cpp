@@ -80,6 +80,7 @@ void DomainState::close() {
     // In this order, as each needs those after it. A binding may hold a Callback, and so the runtime must go too.
     bridge.reset();
     domain.reset();
+    warn = nullptr;
     runtime.reset();
 }
 

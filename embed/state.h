@@ -33,6 +33,7 @@ struct DomainState : std::enable_shared_from_this<DomainState> {
     bool isClosed = false; ///< It is destroyed, or will be when the running call returns.
     std::size_t depth = 0; ///< How many calls from the host are running.
     std::vector<std::filesystem::path> folders;
+    std::function<void(std::string_view message)> warn;
 
     /// Any thread may drop a Root, so its handle waits here for the domain's own.
     std::mutex droppedMutex;

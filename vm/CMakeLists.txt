@@ -1,5 +1,5 @@
 set(sources "")
-foreach(stage platform metadata types heap verify ir translate optimize runtime interp corelib)
+foreach(stage platform metadata types heap verify ir translate optimize runtime interp corelib debug)
     file(GLOB stage_sources CONFIGURE_DEPENDS ${stage}/*.cpp)
     list(APPEND sources ${stage_sources})
 endforeach()
@@ -7,7 +7,7 @@ file(READ verify/default_policy.txt default_policy)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS verify/default_policy.txt)
 configure_file(verify/default_policy.cpp.in default_policy.cpp @ONLY)
 codicil_library(codicil_vm ${sources} "${CMAKE_CURRENT_BINARY_DIR}/default_policy.cpp")
-target_link_libraries(codicil_vm PUBLIC codicil_binding fmt::fmt PRIVATE utf8cpp xxHash::xxhash)
+target_link_libraries(codicil_vm PUBLIC codicil_binding fmt::fmt PRIVATE utf8cpp xxHash::xxhash ZLIB::ZLIB)
 # Script memory is read and written under whatever type the IL names.
 target_compile_options(codicil_vm PRIVATE -fno-strict-aliasing -fno-math-errno)
 

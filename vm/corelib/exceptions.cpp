@@ -11,8 +11,8 @@ void getNativeMessage(Domain& domain, I32 kind, Variable message) {
     message = stringFromUtf8(domain, kMessages[kind]);
 }
 
-/// Fills a StackFrameHelper from an exception's trace, or else from the stack. It gets no files or lines.
-void captureFrames(Domain& domain, Object* helper, bool, Object* exception) {
+/// Fills a StackFrameHelper from an exception's trace, or else from the stack.
+void captureFrames(Domain& domain, Object* helper, bool needsFiles, Object* exception) {
     std::vector<TraceEntry> frames =
         exception ? std::vector(traceOf(exception).begin(), traceOf(exception).end()) : liveFrames(domain);
     std::erase_if(frames,
@@ -22,7 +22,16 @@ void captureFrames(Domain& domain, Object* helper, bool, Object* exception) {
         setReference(domain, helper, name, array);
         return array;
     };
-    for (const std::string_view name : {"rgiOffset", "rgFilename", "rgiLineNumber", "rgiColumnNumber"}) newColumn(name);
+    newColumn("rgiOffset");
+    Object *files = newColumn("rgFilename"), *lines = newColumn("rgiLineNumber"),
+           *columns = newColumn("rgiColumnNumber");
+    for (std::size_t i = 0; needsFiles && i < frames.size(); ++i) {
+        const SequencePoint* statement = statementAt(frames[i]);
+        if (!statement) continue;
+        domain.heap.store(&elementsOf<Object*>(files)[i], stringFromUtf8(domain, fileOf(frames[i].method, *statement)));
+        elementsOf<U32>(lines)[i] = statement->line;
+        elementsOf<U32>(columns)[i] = statement->column;
+    }
     std::ranges::transform(frames, elementsOf<Method*>(newColumn("rgMethodHandle")).begin(), &TraceEntry::method);
     std::ranges::transform(frames, elementsOf<U32>(newColumn("rgiILOffset")).begin(), &TraceEntry::ilOffset);
     fieldOf<I32>(helper, "iFrameCount") = static_cast<I32>(frames.size());

@@ -33,6 +33,13 @@ void Pump::setTimer(Object* timerQueue, std::uint32_t milliseconds) {
     timerDue_ = now() + milliseconds * kNanosecondsPerMillisecond;
 }
 
+void Pump::takeOver(const Pump& old, Object* timerQueue) {
+    gameTime_ = old.gameTime_;
+    isWorkerWanted_ = old.isWorkerWanted_;
+    timerQueue_ = timerQueue;
+    if (timerQueue) timerDue_ = old.timerDue_;
+}
+
 /// The work must not see, or disturb, the contexts of the code that is waiting.
 void Pump::runAsWorker(Method* method, Object* self) {
     Object*& execution = fieldOf<Object*>(currentThread(), "_executionContext");
@@ -77,7 +84,11 @@ void Pump::tick(std::int64_t nanoseconds) {
     fireTimers();
     if (!isWorkerWanted_) return;
     Method* countWork = requireMethod(domain_.types.core("System.Threading.ThreadPool"), "get_PendingWorkItemCount");
-    for (I64 count = invoke(domain_, countWork).primitive.int64; count > 0; --count) runOne();
+    for (I64 count = invoke(domain_, countWork).primitive.int64; count > 0; --count) {
+        // A reload leaves null for work that it has lost, which the library takes for the end of the queue.
+        isWorkerWanted_ = true;
+        runOne();
+    }
 }
 
 bool Pump::runOne() {

@@ -33,6 +33,11 @@ public:
 
     Object* currentThread();
 
+    /// The object whose timers are due next; null before the first timer.
+    [[nodiscard]] Object* timerQueue() const { return timerQueue_; }
+    /// Goes on from where the pump of a reloaded domain has stopped. `timerQueue` is this domain's copy of its own.
+    void takeOver(const Pump& old, Object* timerQueue);
+
     // Monitors. With one thread, entering always succeeds.
     void enter(Object* object);
     /// Returns false if the object has not been entered.

@@ -44,6 +44,15 @@ void Heap::failOutOfMemory(std::size_t size) const {
 }
 
 Object* Heap::allocateSlowly(Type* type, std::size_t size) {
+    if (!observer) return collectAndAllocate(type, size);
+    observer->beforeRefill();
+    Object* object = collectAndAllocate(type, size);
+    const Run* run = runFor(size);
+    observer->afterRefill(run ? run->freeBytes() + run->cellSize : size);
+    return object;
+}
+
+Object* Heap::collectAndAllocate(Type* type, std::size_t size) {
     collector_->keepPace();
     if (Object* object = tryAllocate(type, size)) return object;
     for (const bool full : {false, true}) {

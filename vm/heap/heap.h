@@ -32,6 +32,17 @@ protected:
     ~RootSource() = default;
 };
 
+/// Hears of each allocation that needs a new run of cells or a block, and so may collect. It must not allocate.
+class AllocationObserver {
+public:
+    virtual void beforeRefill() = 0;
+    /// So many bytes are now set aside for objects like the one that was asked for.
+    virtual void afterRefill(std::size_t bytes) = 0;
+
+protected:
+    ~AllocationObserver() = default;
+};
+
 struct HeapOptions {
     std::size_t limitBytes = std::size_t{64} << 20;
     /// The most that is allocated between young collections. Tests lower it to collect very often.
@@ -80,6 +91,8 @@ public:
     /// What `arena` holds counts against the limit.
     Heap(const HeapOptions& options, const Arena& arena, RootSource& roots);
     ~Heap();
+
+    AllocationObserver* observer = nullptr;
 
     /// A zeroed object. May collect; fails with OutOfMemory if it does not fit under the limit even then.
     Object* allocate(Type* type, std::size_t size) {
@@ -136,6 +149,7 @@ public:
     /// Has the object's finalizer run once it is unreachable, or not.
     void registerFinalizer(Object* object);
     void suppressFinalizer(Object* object);
+    [[nodiscard]] bool willFinalize(Object* object) const { return finalizable_.contains(object); }
     [[nodiscard]] bool hasObjectsToFinalize() const { return !unreachable_.empty(); }
     /// Null when there are no more.
     Object* takeObjectToFinalize();
@@ -179,6 +193,7 @@ private:
         dirtyBlocks_.data()[offset / kBlockSize] = std::byte{1};
     }
     Object* allocateSlowly(Type* type, std::size_t size);
+    Object* collectAndAllocate(Type* type, std::size_t size);
     Object* tryAllocate(Type* type, std::size_t size);
     bool refill(SizeClass& sizeClass);
     bool refillAmongSurvivors(SizeClass& sizeClass, std::size_t maxCells);

@@ -4,12 +4,15 @@
 #include "vm/metadata/pe_file.h"
 #include "vm/platform/platform.h"
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace codicil::vm {
+
+class Pdb;
 
 struct TypeName {
     std::string_view space;
@@ -54,6 +57,12 @@ public:
     [[nodiscard]] const Metadata& metadata() const { return metadata_; }
     [[nodiscard]] const PeFile& pe() const { return pe_; }
     [[nodiscard]] std::string_view name() const { return metadata_.string(column::kAssemblyName, 1); }
+    [[nodiscard]] std::size_t size() const { return storage_.size(); }
+
+    /// Null if it has none.
+    [[nodiscard]] const Pdb* pdb() const { return pdb_.get(); }
+    /// Only before the image is shared.
+    void setPdb(std::shared_ptr<const Pdb> pdb) { pdb_ = std::move(pdb); }
 
     /// A TypeDef, an ExportedType that forwards it, or nothing. `enclosing` is a TypeDef row, or 0 at the top level.
     [[nodiscard]] Token findType(TypeName name, std::uint32_t enclosing = 0) const;
@@ -85,6 +94,7 @@ private:
     std::string file_;
     PeFile pe_;
     Metadata metadata_;
+    std::shared_ptr<const Pdb> pdb_;
     mutable std::mutex typeIndexMutex_;
     mutable std::vector<IndexEntry> typeIndex_; ///< Open addressing, built on first use.
 };

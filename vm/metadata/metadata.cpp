@@ -16,7 +16,7 @@ constexpr std::uint32_t kMaxRows = 0xFFFFFF;
 struct Cell {
     enum Kind : std::uint8_t { None, Short, Long, String, Guid, Blob, Index } kind = None;
     std::uint8_t tableCount = 0;
-    std::array<Table, 22> tables{};
+    std::array<Table, 27> tables{};
 
     constexpr Cell() = default;
     constexpr Cell(Kind fixed) : kind(fixed) {}
@@ -38,8 +38,12 @@ constexpr Cell kImplementation{File, AssemblyRef, ExportedType};
 constexpr Cell kHasAttribute{MethodDef, Field, TypeRef, TypeDef, Param, InterfaceImpl, MemberRef, Module, DeclSecurity,
     Property, Event, StandAloneSig, ModuleRef, TypeSpec, Assembly, AssemblyRef, File, ExportedType, ManifestResource,
     GenericParam, GenericParamConstraint, MethodSpec};
+constexpr Cell kHasDebugInformation{MethodDef, Field, TypeRef, TypeDef, Param, InterfaceImpl, MemberRef, Module,
+    DeclSecurity, Property, Event, StandAloneSig, ModuleRef, TypeSpec, Assembly, AssemblyRef, File, ExportedType,
+    ManifestResource, GenericParam, GenericParamConstraint, MethodSpec, Document, LocalScope, LocalVariable,
+    LocalConstant, ImportScope};
 
-constexpr Cell kSchema[kTableCount][9] = {
+constexpr Cell kSchema[kTableCountWithPdb][9] = {
     /* Module */ {kShort, kString, kGuid, kGuid, kGuid},
     /* TypeRef */ {{Module, ModuleRef, AssemblyRef, TypeRef}, kString, kString},
     /* TypeDef */ {kLong, kString, kString, kTypeDefOrRef, Field, MethodDef},
@@ -85,6 +89,15 @@ constexpr Cell kSchema[kTableCount][9] = {
     /* GenericParam */ {kShort, kShort, {TypeDef, MethodDef}, kString},
     /* MethodSpec */ {kMethodDefOrRef, kBlob},
     /* GenericParamConstraint */ {GenericParam, kTypeDefOrRef},
+    /* unassigned */ {}, {}, {},
+    /* Document */ {kBlob, kGuid, kBlob, kGuid},
+    /* MethodDebugInformation */ {Document, kBlob},
+    /* LocalScope */ {MethodDef, ImportScope, LocalVariable, LocalConstant, kLong, kLong},
+    /* LocalVariable */ {kShort, kShort, kString},
+    /* LocalConstant */ {kString, kBlob},
+    /* ImportScope */ {ImportScope, kBlob},
+    /* StateMachineMethod */ {MethodDef, MethodDef},
+    /* CustomDebugInformation */ {kHasDebugInformation, kGuid, kBlob},
 };
 // clang-format on
 
@@ -115,7 +128,7 @@ std::uint8_t widthOf(const Metadata& metadata, const Cell& cell, std::uint8_t wi
 
 } // namespace
 
-Metadata::Metadata(Bytes bytes, std::string_view file) : file_(file) {
+Metadata::Metadata(Bytes bytes, std::string_view file, Kind kind) : file_(file) {
     ByteReader root(bytes, file);
     if (root.read<std::uint32_t>() != kMetadataMagic) malformed("its metadata has no signature");
     root.take(root.seek(12).read<std::uint32_t>() + std::size_t{2}); // The version text and the flags.
@@ -132,26 +145,37 @@ Metadata::Metadata(Bytes bytes, std::string_view file) : file_(file) {
         if (name == "#US") userStrings_ = stream;
         if (name == "#Blob") blobs_ = stream;
         if (name == "#GUID") guids_ = stream;
+        if (name == "#Pdb") pdbStream_ = stream;
     }
     if (tables.empty()) malformed("it has no compressed metadata tables");
     // With a zero at the end of the heap, every string in it is terminated.
     if (strings_.empty() || strings_.back() != std::byte{0}) malformed("its string heap is not terminated");
-    readTables({tables, file});
+    readTables({tables, file}, kind);
 }
 
-void Metadata::readTables(ByteReader stream) {
+void Metadata::readTables(ByteReader stream, Kind kind) {
     const std::uint8_t wideHeaps = stream.seek(6).byte();
     const auto present = stream.seek(8).read<std::uint64_t>();
-    if (present >> kTableCount != 0) malformed("it has a metadata table of an unknown kind");
-    stream.seek(24);
-    for (std::size_t i = 0; i < kTableCount; ++i) {
-        if ((present >> i & 1) != 0) tables_[i].rowCount = stream.read<std::uint32_t>();
-        if (tables_[i].rowCount >= kMaxRows) malformed("a metadata table has too many rows");
+    const auto readRowCounts = [&](ByteReader& counts, std::uint64_t tables, std::size_t begin, std::size_t end) {
+        if (tables >> end != 0 || tables >> begin << begin != tables)
+            malformed("it has a metadata table of an unknown kind");
+        for (std::size_t i = begin; i < end; ++i) {
+            if ((tables >> i & 1) != 0) tables_[i].rowCount = counts.read<std::uint32_t>();
+            if (tables_[i].rowCount >= kMaxRows) malformed("a metadata table has too many rows");
+        }
+    };
+    const std::size_t first = kind == Kind::Pdb ? static_cast<std::size_t>(Document) : 0;
+    const std::size_t last = kind == Kind::Pdb ? kTableCountWithPdb : kTableCount;
+    readRowCounts(stream.seek(24), present, first, last);
+    if (kind == Kind::Pdb) {
+        ByteReader header(pdbStream_, file_);
+        const auto referenced = header.seek(24).read<std::uint64_t>();
+        readRowCounts(header, referenced, 0, kTableCount);
     }
     for (const Table indirection : {FieldPtr, MethodPtr, ParamPtr, EventPtr, PropertyPtr})
         if (rowCount(indirection) != 0) malformed("it has edit-and-continue tables");
 
-    for (std::size_t i = 0; i < kTableCount; ++i) {
+    for (std::size_t i = first; i < last; ++i) {
         TableLayout& table = tables_[i];
         for (std::size_t index = 0; index < kMaxColumns; ++index) {
             table.rowSize += widthOf(*this, kSchema[i][index], wideHeaps);

@@ -28,7 +28,10 @@ struct RowRange {
 /// access is bounds-checked, and fails with BadImage. It borrows its arguments.
 class Metadata {
 public:
-    Metadata(Bytes bytes, std::string_view file);
+    enum class Kind : std::uint8_t { Module, Pdb };
+
+    /// A PDB knows how many rows its module's tables have, but only its own can be read.
+    Metadata(Bytes bytes, std::string_view file, Kind kind = Kind::Module);
 
     [[nodiscard]] std::uint32_t rowCount(Table table) const { return layout(table).rowCount; }
     [[nodiscard]] RowRange rows(Table table) const { return {1, rowCount(table) + 1}; }
@@ -49,6 +52,11 @@ public:
                std::memcmp(&strings_[offset], text.data(), text.size()) == 0;
     }
     [[nodiscard]] ByteReader blob(Column column, std::uint32_t row) const;
+    [[nodiscard]] Bytes blobAt(std::uint32_t offset) const { return sizedEntry(blobs_, offset); }
+    /// 16 bytes.
+    [[nodiscard]] Bytes guid(Column column, std::uint32_t row) const {
+        return ByteReader(guids_, file_).seek(16 * (number(column, row) - std::size_t{1})).take(16);
+    }
     /// Reads a plain or a coded index.
     [[nodiscard]] Token token(Column column, std::uint32_t row) const;
     /// The run of rows that `row` owns through a list column, such as the methods of a type.
@@ -61,9 +69,9 @@ public:
     void checkSorted(Column column, std::size_t limit) const;
     [[nodiscard]] std::size_t longestString() const;
     /// The identity of this build of the module: 16 bytes.
-    [[nodiscard]] Bytes versionId() const {
-        return ByteReader(guids_, file_).seek(16 * (number(column::kModuleVersionId, 1) - std::size_t{1})).take(16);
-    }
+    [[nodiscard]] Bytes versionId() const { return guid(column::kModuleVersionId, 1); }
+    /// The identity of a portable PDB: 20 bytes.
+    [[nodiscard]] Bytes pdbId() const { return ByteReader(pdbStream_, file_).take(20); }
     /// UTF-16, at any alignment.
     [[nodiscard]] Bytes userString(std::uint32_t offset) const;
 
@@ -86,14 +94,15 @@ private:
     [[nodiscard]] const TableLayout& layout(Table table) const { return tables_[static_cast<std::size_t>(table)]; }
     [[nodiscard]] std::uint32_t firstRowAtLeast(Column column, std::uint32_t value) const;
     [[nodiscard]] Bytes sizedEntry(Bytes heap, std::uint32_t offset) const;
-    void readTables(ByteReader stream);
+    void readTables(ByteReader stream, Kind kind);
 
     std::string_view file_;
     Bytes strings_;
     Bytes userStrings_;
     Bytes blobs_;
     Bytes guids_;
-    std::array<TableLayout, kTableCount> tables_;
+    Bytes pdbStream_;
+    std::array<TableLayout, kTableCountWithPdb> tables_;
 };
 
 } // namespace codicil::vm

@@ -12,6 +12,7 @@ constexpr std::size_t kPeOffsetPosition = 0x3C;
 constexpr std::size_t kCoffHeaderSize = 24;
 constexpr std::size_t kSectionHeaderSize = 40;
 constexpr std::size_t kDirectorySize = 8;
+constexpr std::size_t kDebugDirectoryIndex = 6;
 constexpr std::size_t kCliDirectoryIndex = 14;
 constexpr std::size_t kMaxSections = 96;
 
@@ -50,6 +51,7 @@ PeFile::PeFile(Bytes bytes, std::string_view file) : file_(file) {
         sections_.push_back({address, range(headers.read<std::uint32_t>(), size).rest()});
     }
 
+    debugDirectory_ = optional.seek(directories + kDebugDirectoryIndex * kDirectorySize);
     ByteReader cli(readDirectory(optional.seek(directories + kCliDirectoryIndex * kDirectorySize)), file);
     if (cli.remaining() == 0) failNotAssembly("it holds only native code");
     metadata_ = readDirectory(cli.seek(8));

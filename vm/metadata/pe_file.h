@@ -19,6 +19,11 @@ public:
     [[nodiscard]] Bytes metadata() const { return metadata_; }
     [[nodiscard]] Bytes resources() const { return resources_; }
     [[nodiscard]] Token entryPoint() const { return entryPoint_; }
+    /// The debug directory. It is found only now, so that a damaged one does not keep the code from running.
+    [[nodiscard]] Bytes debugEntries() const {
+        ByteReader directory = debugDirectory_;
+        return readDirectory(directory);
+    }
 
 private:
     struct Section {
@@ -32,6 +37,7 @@ private:
     std::vector<Section> sections_;
     Bytes metadata_;
     Bytes resources_;
+    ByteReader debugDirectory_;
     Token entryPoint_;
 };
 

@@ -13,6 +13,9 @@ enum class Table : std::uint8_t {
     Event, PropertyMap, PropertyPtr, Property, MethodSemantics, MethodImpl, ModuleRef, TypeSpec, ImplMap, FieldRva,
     EncLog, EncMap, Assembly, AssemblyProcessor, AssemblyOs, AssemblyRef, AssemblyRefProcessor, AssemblyRefOs, File,
     ExportedType, ManifestResource, NestedClass, GenericParam, MethodSpec, GenericParamConstraint,
+    // Those of a portable PDB.
+    Document = 0x30, MethodDebugInformation, LocalScope, LocalVariable, LocalConstant, ImportScope, StateMachineMethod,
+    CustomDebugInformation,
     UserString = 0x70,
 };
 
@@ -24,6 +27,7 @@ enum class ElementType : std::uint8_t {
 // clang-format on
 
 inline constexpr std::size_t kTableCount = static_cast<std::size_t>(Table::GenericParamConstraint) + 1;
+inline constexpr std::size_t kTableCountWithPdb = static_cast<std::size_t>(Table::CustomDebugInformation) + 1;
 
 /// A row of a table. Rows count from 1; row 0 refers to nothing.
 struct Token {

@@ -45,6 +45,7 @@ void Domain::poison() {
 }
 
 void Domain::renew(bool isSafeToAbort) {
+    for (Observer* observer : observers) observer->polled();
     budget.settle(countdown);
     if (!abort) {
         const std::optional<Failure> overrun = budget.overrun();

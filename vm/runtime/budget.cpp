@@ -9,10 +9,8 @@
 namespace codicil::vm {
 
 std::int64_t Budget::grant() {
-    // Some tens of microseconds: reading the clock that often costs about a thousandth.
-    constexpr std::uint64_t kPollInterval = 10'000;
     return granted_ =
-               static_cast<std::int64_t>(std::min(kPollInterval, limits_.fuel.value_or(~std::uint64_t{0}) - spent_));
+               static_cast<std::int64_t>(std::min(pollInterval, limits_.fuel.value_or(~std::uint64_t{0}) - spent_));
 }
 
 std::int64_t Budget::start(const Limits& limits) {

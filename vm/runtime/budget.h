@@ -18,6 +18,11 @@ public:
         std::uint64_t grace = 0; ///< The steps that trusted code may still take once the call must end.
     };
 
+    /// Some tens of microseconds: reading the clock that often costs about a thousandth.
+    static constexpr std::uint64_t kPollInterval = 10'000;
+    /// The most steps that the next countdown has. A profiler varies it.
+    std::uint64_t pollInterval = kPollInterval;
+
     /// Returns the first countdown.
     std::int64_t start(const Limits& limits);
     /// Books the steps since the last call, and makes `countdown` zero.
@@ -32,6 +37,8 @@ public:
     [[nodiscard]] std::uint64_t spent() const { return spent_; }
     /// The time left before the deadline, if there is one.
     [[nodiscard]] std::optional<std::int64_t> remainingNanoseconds() const;
+    /// Moves the deadline back by time that was not the script's.
+    void excuse(std::int64_t nanoseconds) { startTime_ += nanoseconds; }
 
     /// Any thread may call this.
     void interrupt() { isInterrupted_.store(true, std::memory_order_relaxed); }

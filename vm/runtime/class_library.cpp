@@ -64,10 +64,10 @@ bool ClassLibrary::has(std::string_view name) {
                                [&](const std::string& other) { return strcasecmp(other.c_str(), file.c_str()) == 0; });
 }
 
-std::shared_ptr<const Image> loadImage(Bytes bytes, std::string file) {
+std::shared_ptr<Image> loadImage(Bytes bytes, std::string file) {
     Mapping copy = bytes.empty() ? Mapping() : Mapping::reserve(bytes.size());
     std::ranges::copy(bytes, copy.data());
-    auto image = std::make_shared<const Image>(std::move(copy), std::move(file));
+    auto image = std::make_shared<Image>(std::move(copy), std::move(file));
     image->checkLimits();
     if (image->isReferenceAssembly())
         fail(FailureKind::BadImage, "{} is a reference assembly, which holds no code: use the build's main output",

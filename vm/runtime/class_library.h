@@ -26,7 +26,7 @@ private:
 };
 
 /// Copies `bytes` into a new image. Fails with BadImage, also for a reference assembly, which holds no code.
-std::shared_ptr<const Image> loadImage(Bytes bytes, std::string file);
+std::shared_ptr<Image> loadImage(Bytes bytes, std::string file);
 
 /// Whether an assembly name from metadata can be joined to a folder and stay inside it.
 bool isPlainFileName(std::string_view name);

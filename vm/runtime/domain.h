@@ -41,6 +41,18 @@ public:
     virtual void offerToFinalize() = 0;
 };
 
+/// A profiler or a debugger. The frame chain is valid in each call, which must run no script code and throw nothing.
+class Observer {
+public:
+    /// The countdown has run out.
+    virtual void polled() {}
+    /// The search for a handler has ended, and nothing is unwound yet. `boundary` is where it ended if there is none.
+    virtual void threw(Object* /*exception*/, bool /*isFresh*/, std::byte* /*boundary*/) {}
+
+protected:
+    ~Observer() = default;
+};
+
 struct DomainOptions {
     HeapOptions heap = {};
     std::size_t stackBytes = 0;
@@ -135,6 +147,7 @@ public:
     bool keepsNextTrace = false;          ///< ExceptionDispatchInfo is about to rethrow.
     int exitCode = 0;
     Module* entryModule = nullptr;
+    std::vector<Observer*> observers; ///< It does not change while a script runs.
 
     // aborts.cpp says how a call is ended.
     std::optional<Failure> abort; ///< Why the running call must end. The first cause stands.

@@ -47,6 +47,7 @@ std::byte* DomainEnvironment::staticAddress(Field* field) {
     if (type->kind == TypeKind::ByRef || (type->isValueType() && layOut(type)->isByRefLike) ||
         type->elementType == ElementType::Void)
         field->owner->module->metadata.malformed("a static field holds a ref, a ref struct or void");
+    statics.push_back(field);
     if (!type->isReference()) {
         Type* boxType = type->isValueType() ? type : types.primitive(ElementType::I);
         return field->staticAddress = heap.keepForever(heap.allocate(complete(boxType)))->data();

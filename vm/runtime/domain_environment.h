@@ -24,6 +24,8 @@ public:
     Object* findInterned(std::u16string_view text) const;
     Object* intern(Object* string);
 
+    std::vector<Field*> statics; ///< Those that have been given a place on the heap, in that order.
+
 private:
     Object* handleObject(std::string_view typeName, std::string_view fieldName, void* record);
 

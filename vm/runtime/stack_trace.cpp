@@ -20,7 +20,36 @@ std::byte* traceFieldOf(Object* exception) {
     return exception->bytes() + requireField(typesOf(exception->type).core("System.Exception"), "_stackTrace")->offset;
 }
 
+const Pdb* pdbOf(const Method* method) {
+    return method && method->kind == MethodKind::Declared ? method->owner->module->image->pdb() : nullptr;
+}
+
+std::string lineFor(const TraceEntry& entry) {
+    if (!entry.method) return "--- End of stack trace from previous location ---";
+    Method* written = writtenMethodOf(entry.method);
+    std::string line = "   at " + traceNameOf(written);
+    if (written != entry.method && findField(entry.method->owner, "<>2__current")) line += "+MoveNext()";
+    if (const SequencePoint* statement = statementAt(entry))
+        line += fmt::format(" in {}:line {}", fileOf(entry.method, *statement), statement->line);
+    return line;
+}
+
 } // namespace
+
+const SequencePoint* statementAt(const TraceEntry& entry) {
+    const Pdb* pdb = pdbOf(entry.method);
+    return pdb ? pdb->method(entry.method->row).statementAt(static_cast<std::uint32_t>(entry.ilOffset)) : nullptr;
+}
+
+const std::string& fileOf(const Method* method, const SequencePoint& statement) {
+    return pdbOf(method)->documents()[statement.document];
+}
+
+Method* writtenMethodOf(Method* method) {
+    const Pdb* pdb = pdbOf(method);
+    const std::uint32_t kickoff = pdb ? pdb->method(method->row).kickoff : 0;
+    return kickoff == 0 ? method : resolveMethod(*method->owner->module, {Table::MethodDef, kickoff}, {});
+}
 
 const CodeSite& Code::siteAt(const std::byte* address) const {
     const auto offset = static_cast<std::uint32_t>(address - instructions());
@@ -43,11 +72,9 @@ std::string formatTrace(std::span<const TraceEntry> trace) {
         const std::size_t first = i;
         while (i < trace.size() && trace[i].method == method) ++i;
         if (method && isHidden(method)) continue;
-        const std::string line =
-            method ? "   at " + traceNameOf(method) : "--- End of stack trace from previous location ---";
         // The part of a full trace that is kept is mostly one runaway recursion.
         const bool isCutShort = i == kMaxTraceEntries && i - first > 1;
-        for (std::size_t count = isCutShort ? 1 : i - first; count > 0; --count) text += line + '\n';
+        for (const TraceEntry& entry : trace.subspan(first, isCutShort ? 1 : i - first)) text += lineFor(entry) + '\n';
         if (isCutShort) text += fmt::format("   (the line above repeats {} or more times)\n", i - first - 1);
     }
     if (!text.empty()) text.pop_back();

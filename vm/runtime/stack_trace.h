@@ -1,5 +1,6 @@
 #pragma once
 
+#include "vm/metadata/pdb.h"
 #include "vm/runtime/domain.h"
 
 namespace codicil::vm {
@@ -15,6 +16,13 @@ inline constexpr std::size_t kMaxTraceEntries = 256;
 
 /// Adds the methods that are active at a site: the inlined ones, then the frame's own.
 void appendToTrace(std::vector<TraceEntry>& trace, const Code& code, ir::Site site);
+
+/// The statement that a method has reached; null if no PDB says.
+const SequencePoint* statementAt(const TraceEntry& entry);
+/// The path of the source file of one of that method's statements.
+const std::string& fileOf(const Method* method, const SequencePoint& statement);
+/// For the MoveNext of an async method or an iterator, the method as it was written; else the same one.
+Method* writtenMethodOf(Method* method);
 
 /// As .NET writes it, with no final newline.
 std::string formatTrace(std::span<const TraceEntry> trace);

@@ -87,6 +87,8 @@ void raiseException(Domain& domain, Object* exception, ThrowKind kind) {
     // A catch that jumps back to its own throw has no other poll.
     if (--domain.countdown < 0) domain.poll();
     const HandlerState target = findHandler(domain, exception, kind);
+    for (Observer* observer : domain.observers)
+        observer->threw(exception, kind == ThrowKind::Fresh, target.catchIndex == kNoRegion ? target.frame : nullptr);
     unwind(domain, target, headerOf(domain.frame).code->siteAt(domain.ip).region);
 }
 

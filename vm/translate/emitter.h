@@ -94,6 +94,8 @@ public:
                      ir::Inst* shortcutResult = nullptr);
     Value callHost(const NativeTarget& target, Method* method, std::span<const Value> arguments);
     ir::Inst* callHelper(Helper helper, ValueType result, std::initializer_list<ir::Inst*> arguments);
+    /// Does nothing if no tool wants it.
+    void callProbe(const Probe& probe, const void* argument = nullptr);
     void finishWithReturn(Type* type, const Value& value);
 
 private:

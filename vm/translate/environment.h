@@ -39,6 +39,20 @@ struct NativeTarget {
     [[nodiscard]] bool replacesIl() const { return exists() && !isShortcut; }
 };
 
+/// Natives that a tool has the translator call from the code that it makes. Each takes `context` first.
+struct Probe {
+    const void* function = nullptr; ///< Null while no tool wants it.
+    void* context = nullptr;
+};
+
+struct Probes {
+    /// (SequencePoint*), at each one that is not hidden. A method that has any is then never optimised or inlined, and
+    /// its variables stay where variableOffsets() says.
+    Probe statement;
+    Probe beforeHostCall; ///< ()
+    Probe afterHostCall;  ///< (Method*), unless the call throws.
+};
+
 /// What the translator needs of the running domain. Objects that it returns live as long as the domain.
 class Environment {
 public:
@@ -53,6 +67,9 @@ public:
     /// What is found for a generic definition also serves each instantiation that has none of its own.
     virtual NativeTarget nativeFor(Method* method) = 0;
     virtual const void* helper(Helper helper) = 0;
+
+    Probes probes;
+    std::vector<Method*> translated; ///< Each method that may have code; some more than once.
 
 protected:
     ~Environment() = default;

@@ -18,14 +18,17 @@ Value Emitter::callHost(const NativeTarget& target, Method* method, std::span<co
     }
 
     const Storage storage = storageOf(signature.result);
+    callProbe(environment.probes.beforeHostCall);
     if (storage == Storage::Struct) {
         const Value result = temporary(signature.result);
         slots.push_back(result.inst);
         appendNative(target, method, slots, ValueType::Void);
+        callProbe(environment.probes.afterHostCall, method);
         return result;
     }
     ir::Inst* call = appendNative(target, method, slots, ir::valueTypeOf(storage));
     call->storage = storage;
+    callProbe(environment.probes.afterHostCall, method);
     return storage == Storage::Void ? nullptr : declareAs(call, signature.result);
 }
 

@@ -282,6 +282,7 @@ void Importer::callDirect(Method* method, std::span<const Value> arguments, Exit
 
 bool Importer::shouldInline(Method* callee, std::span<const Value> arguments) const {
     if (emitter_.request.tier == Tier::Cold || (callee->implFlags & flag::kImplNoInlining) != 0) return false;
+    if (!probedStatementsOf(callee, emitter_.environment).empty()) return false;
     if (factsOf(callee, emitter_.environment).native.exists()) return true;
     const IlBody* body = bodyOf(callee, emitter_.environment);
     if (!body || !body->returns || !body->clauses.empty() || body->hasLocalloc || depth_ >= kMaxInlineDepth)

@@ -50,7 +50,7 @@ float Importer::weightAt(std::uint32_t offset) const {
 bool Importer::importLoopHeader() {
     const TranslationRequest& request = emitter_.request;
     const std::uint32_t offset = position_.offset;
-    if (caller_ || !stack_.empty() || isInHandler(offset)) return false;
+    if (caller_ || !statements_.empty() || !stack_.empty() || isInHandler(offset)) return false;
     if (request.tier == Tier::Cold) emitter_.emit(Op::CountLoop, ValueType::Void);
     if (request.tier == Tier::Cold || !request.loopEntry || offset == *request.loopEntry) return false;
     if (offset > *request.loopEntry && !hasNeverReached(offset)) return false;

@@ -33,6 +33,7 @@ Type* receiverTypeOf(Method* method) {
 } // namespace
 
 void translate(ir::Graph& graph, Environment& environment, const TranslationRequest& request) {
+    environment.translated.push_back(request.method);
     Emitter emitter(graph, environment, request);
     Importer(emitter, request.method, nullptr).importMethod();
     // Stacks are scanned conservatively. A script that collects and then looks at a weak reference expects it to be
@@ -57,7 +58,9 @@ void Importer::importMethod() {
         fail(FailureKind::BadImage, "{} is called without its generic arguments", nameOf(method_));
     emitter_.start(graph_.newBlock());
     emitter_.block->isRoot = true;
-    if (request.tier == Tier::Cold && !request.loopEntry) emitter_.emit(Op::CountCall, ValueType::Void);
+    statements_ = probedStatementsOf(method_, emitter_.environment);
+    if (request.tier == Tier::Cold && !request.loopEntry && statements_.empty())
+        emitter_.emit(Op::CountCall, ValueType::Void);
     declareArguments();
 
     // A method that calls expand in place still needs code of its own, for delegates and virtual slots.
@@ -126,10 +129,11 @@ void Importer::declareLocals() {
     for (Type* type : readLocals(module_, body_->locals, contextOf(method_))) variables_.push_back({type});
     known_.resize(std::min(variables_.size(), kMaxTrackedVariables));
 
-    // Hot code takes over a cold frame in the middle of a loop, and a filter reaches into its method's frame. Either
-    // way, variables need places that do not depend on the optimiser.
+    // Hot code takes over a cold frame in the middle of a loop, and a filter or a debugger reaches into a method's
+    // frame. Either way, variables need places that do not depend on the optimiser.
     const bool isResumed = !caller_ && request.loopEntry;
-    const bool isHandedOver = !caller_ && request.tier == Tier::Cold && body_->hasLoop;
+    const bool isProbed = !statements_.empty();
+    const bool isHandedOver = isProbed || (!caller_ && request.tier == Tier::Cold && body_->hasLoop);
     const bool hasFilter =
         std::ranges::count(body_->clauses, ExceptionClause::Kind::Filter, &ExceptionClause::kind) != 0;
     const bool mayBePointedAt = isResumed && std::ranges::any_of(variables_, [&](const Variable& variable) {
@@ -160,7 +164,7 @@ void Importer::declareLocals() {
         }
         local->isIncoming = isResumed;
         // Garbage in a reference could be copied into the heap, where the collector trusts it.
-        if (!isResumed && (body_->zeroesLocals || holdsReferences(variable.type)))
+        if (!isResumed && (body_->zeroesLocals || isProbed || holdsReferences(variable.type)))
             emitter_.zero(variable.address, local->size);
     }
 }
@@ -214,6 +218,7 @@ void Importer::importBlock(Position position, IlBlock& block) {
             emitter_.site = {frame_, next_};
             if (body_->has(next_, IlBody::kUnverified)) failUnverified();
             graph_.charge(1);
+            if (!statements_.empty()) probeStatement();
             next_ = instruction.next;
             // A loop is entered by a jump to its test. With a copy of the test here, the loop proper is sure to run
             // once.

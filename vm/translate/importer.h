@@ -6,6 +6,7 @@
 // it is used directly.
 #pragma once
 
+#include "vm/metadata/pdb.h"
 #include "vm/translate/emitter.h"
 #include "vm/translate/method_facts.h"
 
@@ -93,6 +94,10 @@ private:
     void transferTo(Tier tier);
     [[nodiscard]] bool isLoopTest(std::uint32_t offset) const;
 
+    // probes.cpp: what a debugger needs.
+    static std::span<const SequencePoint> probedStatementsOf(const Method* method, const Environment& environment);
+    void probeStatement();
+
     // import_regions.cpp: exception handling.
     template <class Test>
     const ExceptionClause* findClause(const Test& test) const;
@@ -169,8 +174,9 @@ private:
     std::uint32_t frame_;
     std::uint32_t depth_;
     float entryWeight_;
-    std::span<std::uint16_t> counts_; ///< Empty if the method has not run.
-    Exits* exits_ = nullptr;          ///< Null unless it is being inlined.
+    std::span<std::uint16_t> counts_;           ///< Empty if the method has not run.
+    Exits* exits_ = nullptr;                    ///< Null unless it is being inlined.
+    std::span<const SequencePoint> statements_; ///< Empty unless they are to have probes.
 
     std::vector<Variable> variables_; ///< The arguments, then the locals.
     std::size_t argumentCount_ = 0;

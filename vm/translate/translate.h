@@ -27,5 +27,10 @@ inline bool wrapsScalar(const Type* type) { return type->isFlat && type->leaves.
 
 /// Where `this` and each parameter lie at the start of a frame. The last entry is their total size.
 std::vector<std::uint32_t> argumentOffsets(const Signature& signature);
+/// The same with the locals after them, in code that has statement probes.
+std::vector<std::uint32_t> variableOffsets(const Signature& signature, TypeList locals);
+
+/// Has every method translated afresh when it is next called. No script frame may be live.
+void forgetCode(TypeSystem& types, Environment& environment);
 
 } // namespace codicil::vm

@@ -147,7 +147,11 @@ public:
     /// has. Load the API's assembly first, or let DomainOptions::findAssembly supply it. An assembly that is found by
     /// name is sandboxed, and a trusted one can refer only to others that are trusted.
     Result<Assembly> load(std::span<const std::byte> image, std::string_view name, Trust trust = Trust::Sandboxed);
-    /// The same, from a file. The assemblies that it refers to are also looked for in its folder.
+    /// The same, with the portable PDB that gives traces their files and lines; one that is embedded needs no asking.
+    /// It is read at once. If it is stale or damaged, DomainOptions::warn hears of that and the load goes on.
+    Result<Assembly> load(std::span<const std::byte> image, std::span<const std::byte> pdb, std::string_view name,
+                          Trust trust = Trust::Sandboxed);
+    /// The same, from a file. Its PDB and the assemblies that it refers to are also looked for in its folder.
     Result<Assembly> loadFile(const std::filesystem::path& path, Trust trust = Trust::Sandboxed);
 
     /// A method of a bound class, such as an overridable one of a base. Fails with Missing.

@@ -40,6 +40,8 @@ struct DomainOptions {
     std::function<void(std::string_view text)> writeError = {};
     /// Fills part of the buffer for Console.In, and returns how much. Empty, or zero, is the end of the input.
     std::function<std::size_t(std::span<char> buffer)> readInput = {};
+    /// Hears of what does not stop a script, such as a stale PDB. Empty means a line to `writeError`.
+    std::function<void(std::string_view message)> warn = {};
 
     /// Supplies an assembly that another refers to, by its name without ".dll". An empty result means that there is
     /// none. It is asked after the class library, and before the folders of the files that were loaded.
