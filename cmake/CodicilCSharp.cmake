@@ -3,14 +3,15 @@ set(CODICIL_CSHARP_CACHE_DIR "${PROJECT_BINARY_DIR}/csharp-cache" CACHE PATH
     "Where compiled C# is kept by content. Build folders may share one.")
 
 # codicil_compile_csharp(OUTPUT x.dll SOURCES sources... [LIBRARY] [DEBUG] [UNSAFE] [DOCS]
-#                        [REFERENCES assemblies...] [CLASS_LIBRARY folder])
+#                        [DEFINES symbols...] [REFERENCES assemblies...] [CLASS_LIBRARY folder])
 #
 # A custom command that writes x.dll, x.pdb and, for a program, the x.runtimeconfig.json that `dotnet x.dll` needs.
 # It runs when a target of the same folder depends on x.dll. Relative OUTPUT and REFERENCES are in the current build
 # folder. DEBUG turns Roslyn's optimiser off. DOCS also writes x.xml. CLASS_LIBRARY
 # replaces the .NET 10 reference assemblies.
 function(codicil_compile_csharp)
-    cmake_parse_arguments(PARSE_ARGV 0 arg "LIBRARY;DEBUG;UNSAFE;DOCS" "OUTPUT;CLASS_LIBRARY" "SOURCES;REFERENCES")
+    cmake_parse_arguments(PARSE_ARGV 0 arg "LIBRARY;DEBUG;UNSAFE;DOCS" "OUTPUT;CLASS_LIBRARY"
+        "SOURCES;DEFINES;REFERENCES")
     if(arg_UNPARSED_ARGUMENTS OR NOT arg_OUTPUT OR NOT arg_SOURCES)
         message(FATAL_ERROR "codicil_compile_csharp needs OUTPUT and SOURCES, and got: ${ARGV}")
     endif()
@@ -44,6 +45,9 @@ function(codicil_compile_csharp)
     else()
         list(APPEND options -optimize)
     endif()
+    foreach(symbol IN LISTS arg_DEFINES)
+        list(APPEND options -define:${symbol})
+    endforeach()
     if(arg_UNSAFE)
         list(APPEND options -unsafe)
     endif()

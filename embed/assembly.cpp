@@ -80,14 +80,14 @@ vm::Method* entryPointOf(vm::Module& module) {
 
 Result<embed::MethodHandle> Assembly::findMethod(std::string_view name, embed::Signature signature) const {
     return embed::enter(*domain_, [&](vm::Domain&) {
-        const std::vector<vm::Method*> methods = methodsNamed(*static_cast<vm::Module*>(module_), name);
-        return embed::MethodHandle(domain_, embed::selectCall(*domain_->bridge, methods, signature, true));
+        const std::vector<vm::Method*> methods = methodsNamed(*domain_->follow<vm::Module>(*module_), name);
+        return embed::Internals::wrap(*domain_, embed::selectCall(*domain_->bridge, methods, signature, true));
     });
 }
 
 Result<ScriptType> Assembly::type(std::string_view name) const {
     return embed::enter(*domain_, [&](vm::Domain&) {
-        vm::Type* type = typeNamed(*static_cast<vm::Module*>(module_), name);
+        vm::Type* type = typeNamed(*domain_->follow<vm::Module>(*module_), name);
         if (!type->arguments.empty())
             vm::fail(FailureKind::Missing, "{} is generic, and the host cannot instantiate it", name);
         return embed::Internals::wrap(*domain_, type);
@@ -97,7 +97,7 @@ Result<ScriptType> Assembly::type(std::string_view name) const {
 Result<std::vector<ScriptType>> Assembly::types() const {
     return embed::enter(*domain_, [&](vm::Domain&) {
         std::vector<ScriptType> types;
-        for (vm::Type* type : plainTypesOf(*static_cast<vm::Module*>(module_)))
+        for (vm::Type* type : plainTypesOf(*domain_->follow<vm::Module>(*module_)))
             types.push_back(embed::Internals::wrap(*domain_, type));
         return types;
     });
@@ -107,7 +107,7 @@ Result<std::vector<ScriptType>> Assembly::findSubclasses(const binding::TypeInfo
     return embed::enter(*domain_, [&](vm::Domain&) {
         vm::Type* ancestor = domain_->bridge->types.ofClass(base);
         std::vector<ScriptType> types;
-        for (vm::Type* type : plainTypesOf(*static_cast<vm::Module*>(module_)))
+        for (vm::Type* type : plainTypesOf(*domain_->follow<vm::Module>(*module_)))
             if (type != ancestor && (type->flags & vm::flag::kTypeAbstract) == 0 && isAssignable(type, ancestor))
                 types.push_back(embed::Internals::wrap(*domain_, type));
         return types;
@@ -116,7 +116,7 @@ Result<std::vector<ScriptType>> Assembly::findSubclasses(const binding::TypeInfo
 
 Result<int> Assembly::runMain(std::span<const std::string> arguments) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        domain.entryModule = static_cast<vm::Module*>(module_);
+        domain.entryModule = domain_->follow<vm::Module>(*module_);
         vm::Method* main = entryPointOf(*domain.entryModule);
         std::vector<std::string> line{std::string(domain.entryModule->metadata.file())};
         line.insert(line.end(), arguments.begin(), arguments.end());
@@ -139,7 +139,7 @@ Result<int> Assembly::runMain(std::span<const std::string> arguments) const {
 Result<std::vector<Refusal>> Assembly::check() const {
     return embed::enter(*domain_, [&](vm::Domain&) {
         std::vector<Refusal> refusals;
-        for (auto& [subject, ilOffset, kind, reason, isLocal] : findRefusals(*static_cast<vm::Module*>(module_)))
+        for (auto& [subject, ilOffset, kind, reason, isLocal] : findRefusals(*domain_->follow<vm::Module>(*module_)))
             refusals.push_back({std::move(subject), ilOffset, static_cast<ErrorKind>(kind), std::move(reason)});
         return refusals;
     });
@@ -148,7 +148,7 @@ Result<std::vector<Refusal>> Assembly::check() const {
 Result<std::string> Assembly::disassemble(std::string_view name) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
         std::string text;
-        for (vm::Method* method : methodsNamed(*static_cast<vm::Module*>(module_), name)) {
+        for (vm::Method* method : methodsNamed(*domain_->follow<vm::Module>(*module_), name)) {
             if (!text.empty()) text += '\n';
             if (embed::isGeneric(method))
                 text += canonicalSignature(method) + "\n; generic: only its instantiations have code\n";

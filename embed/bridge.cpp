@@ -130,8 +130,9 @@ bool Bridge::writeLeaf(const TypeInfo& type, const void* native, Place to) {
 
 bool Bridge::writeReference(const binding::ScriptReference* reference, Place to) {
     const Root* root = Root::from(reference);
-    return root && !root->isIn(state) ? fail("it belongs to another domain")
-                                      : store(to, root ? root->object() : nullptr);
+    return root && !root->isIn(state)
+               ? fail(&root->state() != &state ? "it belongs to another domain" : "a reload has lost it")
+               : store(to, root ? root->object() : nullptr);
 }
 
 bool Bridge::writeCallback(const TypeInfo& type, const binding::CallbackTarget& target, Place to) {

@@ -19,11 +19,8 @@ Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try
     const Result<> installed =
         embed::enter(*state, [](vm::Domain& domain) { vm::corelib::CoreLibrary::install(domain); });
     return installed ? Result<Domain>(std::move(created)) : installed.error();
-} catch (const std::system_error& error) {
-    return Error{ErrorKind::OutOfMemory,
-                 fmt::format("cannot reserve the domain's heap and stack: {}", error.code().message())};
 } catch (...) {
-    return embed::currentError();
+    return embed::currentErrorFromCreating();
 }
 
 Domain& Domain::operator=(Domain&& other) noexcept {
@@ -46,16 +43,16 @@ Result<Assembly> Domain::load(std::span<const std::byte> image, std::span<const 
         vm::Module& module =
             domain.types.add(makeImage(*state_, image, pdb, std::string(name)), embed::originOf(domain, trust));
         checkAgainstBindings(*state_->bridge, module);
-        return Assembly(state_, &module);
+        return embed::Internals::wrap(*state_, module);
     });
 }
 
 Result<Assembly> Domain::loadFile(const std::filesystem::path& path, Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
         vm::Module& module = domain.types.add(readImage(*state_, path), embed::originOf(domain, trust));
-        state_->folders.push_back(absolute(path).parent_path());
+        state_->addFolderOf(path);
         checkAgainstBindings(*state_->bridge, module);
-        return Assembly(state_, &module);
+        return embed::Internals::wrap(*state_, module);
     });
 }
 
@@ -74,7 +71,10 @@ Result<ScriptObject> Domain::objectFor(const binding::TypeInfo& type, const void
     });
 }
 
-void Domain::interrupt() const { state_->domain->budget.interrupt(); }
+void Domain::interrupt() const {
+    const std::lock_guard lock(state_->mutex);
+    state_->domain->budget.interrupt();
+}
 
 bool Domain::isPoisoned() const { return state_->domain->isPoisoned; }
 

@@ -17,6 +17,7 @@ vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     result.hotTurns = options.tuning.hotTurns;
     result.writeOutput = options.writeOutput ? std::move(options.writeOutput) : vm::writeStandardOutput;
     result.writeError = options.writeError ? std::move(options.writeError) : vm::writeStandardError;
+    state.measuresTime = options.measureTime;
     state.warn = std::move(options.warn);
     if (!state.warn)
         state.warn = [write = result.writeError](std::string_view text) { write(fmt::format("codicil: {}\n", text)); };

@@ -30,8 +30,11 @@ Result<> Domain::collectAll() {
 
 HeapStatistics Domain::heapStatistics() const {
     const vm::Heap& heap = state_->domain->heap;
-    return {heap.objectBytes(), heap.committedBytes(), heap.totalAllocatedBytes(), heap.collectionCount(),
-            heap.fullCollectionCount()};
+    const HeapStatistics& earlier = state_->earlierHeaps;
+    return {heap.objectBytes(), heap.committedBytes(), earlier.allocatedBytes + heap.totalAllocatedBytes(),
+            earlier.collections + heap.collectionCount(), earlier.fullCollections + heap.fullCollectionCount()};
 }
+
+Usage Domain::usage() const { return state_->usage; }
 
 } // namespace codicil

@@ -33,7 +33,8 @@ bool isWrittenBack(const Parameter& parameter) {
 }
 
 Error wrongObject(const ScriptCall& call) {
-    return {ErrorKind::Misuse, fmt::format("the object is null, of another domain, or has no {}", nameOf(call.method))};
+    return {ErrorKind::Misuse,
+            fmt::format("the object is null, lost in a reload, of another domain, or has no {}", nameOf(call.method))};
 }
 
 using ObjectAt = binding::FunctionRef<const ScriptObject*(std::size_t)>;
@@ -41,10 +42,11 @@ using OnError = binding::FunctionRef<void(std::size_t, const Error&)>;
 
 class EachObject final : vm::interp::Batch {
 public:
-    EachObject(DomainState& state, const ScriptCall* call, ObjectAt objectAt, OnError onError)
-        : state_(state), call_(call), objectAt_(objectAt), onError_(onError) {}
+    EachObject(DomainState& state, ObjectAt objectAt, OnError onError)
+        : state_(state), objectAt_(objectAt), onError_(onError) {}
 
-    void callAll(const StackData* slots) {
+    void callAll(const ScriptCall* call, const StackData* slots) {
+        call_ = call;
         vm::Domain& domain = *state_.domain;
         vm::Invocation invocation(domain, call_->offsets.back(), call_->resultSize);
         arguments_ = {slots, call_->offsets.back() / sizeof(StackData)};
@@ -91,7 +93,7 @@ private:
     }
 
     DomainState& state_;
-    const ScriptCall* call_;
+    const ScriptCall* call_ = nullptr;
     ObjectAt objectAt_;
     OnError onError_;
     std::span<const StackData> arguments_;
@@ -149,7 +151,7 @@ const ScriptCall& selectCall(Bridge& bridge, std::span<vm::Method* const> method
         if (method->isStatic() == isStatic && hasSignature(bridge, method, prototype)) {
             const vm::Signature& actual = signatureOf(method);
             return bridge.calls[{method, signature.data()}] = {method, prototype, argumentOffsets(actual),
-                                                               valueSizeOf(actual.result)};
+                                                               valueSizeOf(actual.result), signature};
         }
         others += fmt::format("\n  {}{}{}", method->isStatic() ? "static " : "", isGeneric(method) ? "generic " : "",
                               canonicalSignature(method));
@@ -215,14 +217,16 @@ void ScriptCall::run(Bridge& bridge, Object* self, const void* const* arguments,
 
 std::optional<Error> MethodHandle::call(const ScriptObject* self, const void* const* arguments, void* result) const {
     return tryEnter(*domain_, [&](vm::Domain& domain) {
-        call_->run(bridgeOf(domain), self ? Internals::objectIn(*domain_, *self) : nullptr, arguments, result);
+        domain_->follow<const ScriptCall>(*call_)->run(
+            bridgeOf(domain), self ? Internals::objectIn(*domain_, *self) : nullptr, arguments, result);
     });
 }
 
 std::optional<Error> MethodHandle::callEach(ObjectAt objectAt, const void* const* arguments, OnError onError) const {
-    EachObject each(*domain_, call_, objectAt, onError);
+    EachObject each(*domain_, objectAt, onError);
     std::optional<Error> error = tryEnter(*domain_, [&](vm::Domain& domain) {
-        call_->withArguments(bridgeOf(domain), arguments, [&](const StackData* slots) { each.callAll(slots); });
+        const auto* call = domain_->follow<const ScriptCall>(*call_);
+        call->withArguments(bridgeOf(domain), arguments, [&](const StackData* slots) { each.callAll(call, slots); });
     });
     if (error) each.report(*error);
     return error;

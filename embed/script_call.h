@@ -10,6 +10,7 @@ struct ScriptCall {
     binding::Prototype prototype;       ///< Without the instance.
     std::vector<std::uint32_t> offsets; ///< As vm::argumentOffsets gives them.
     std::uint32_t resultSize;
+    Signature signature = {}; ///< The host's.
 
     /// `self` is null for a static method. Throws Thrown, a Failure or an Error.
     void run(Bridge& bridge, Object* self, const void* const* arguments, void* result) const;

@@ -19,8 +19,9 @@ template <class Use, class Value = std::invoke_result_t<Use, Members>>
 Result<Value> withMembers(const ScriptObject& object, const Use& use) {
     const embed::Root* root = Internals::rootOf(object);
     if (!root) return Error{ErrorKind::Misuse, "the object is null"};
-    return embed::enter(root->state(),
-                        [&](vm::Domain& domain) { return use(Members(domain, root->object()->type, root->object())); });
+    return embed::enter(root->state(), [&](vm::Domain& domain) {
+        return use(Members(domain, root->requireObject()->type, root->object()));
+    });
 }
 
 std::optional<Error> errorOf(const Result<>& outcome) {
@@ -69,7 +70,11 @@ Object* allocateInstance(vm::Domain& domain, vm::Type* type) {
 
 bool ScriptObject::operator==(const ScriptObject& other) const {
     const embed::Root *a = Internals::rootOf(*this), *b = Internals::rootOf(other);
-    return a && b ? a->isIn(b->state()) && a->object() == b->object() : a == b;
+    return a == b || (a && b && a->isIn(b->state()) && a->object() == b->object());
+}
+
+bool ScriptType::operator==(const ScriptType& other) const {
+    return type_ == other.type_ || (domain_ == other.domain_ && type_->record && type_->record == other.type_->record);
 }
 
 Result<ScriptType> ScriptObject::type() const {
@@ -118,7 +123,7 @@ std::optional<Error> ScriptObject::getNative(const binding::TypeInfo& pointer, v
 
 Result<std::vector<ScriptField>> ScriptType::fields() const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        vm::Type* const type = complete(static_cast<vm::Type*>(type_));
+        vm::Type* const type = complete(domain_->follow<vm::Type>(*type_));
         std::vector<ScriptField> fields;
         for (vm::Type* owner : std::span(type->ancestors, type->isInterface() ? 0 : type->depth + 1)) {
             if (owner->module->isFramework || nameOf(owner) == binding::kHostObjectName) continue;
@@ -131,13 +136,13 @@ Result<std::vector<ScriptField>> ScriptType::fields() const {
 
 Result<std::vector<ScriptObject>> ScriptType::attributes() const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        return attributesOf(domain, domain.environment->typeObject(static_cast<vm::Type*>(type_)));
+        return attributesOf(domain, domain.environment->typeObject(domain_->follow<vm::Type>(*type_)));
     });
 }
 
 Result<ScriptObject> ScriptType::create(const std::vector<ScriptValue>& arguments) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        Object* object = allocateInstance(domain, static_cast<vm::Type*>(type_));
+        Object* object = allocateInstance(domain, domain_->follow<vm::Type>(*type_));
         const bool isDefaultStruct =
             object->type->isValueType() && arguments.empty() && !vm::findMethod(object->type, ".ctor", 0);
         if (!isDefaultStruct) Members(domain, object->type, object).invoke(".ctor", arguments);
@@ -150,7 +155,7 @@ Result<ScriptObject> ScriptType::createAround(const binding::TypeInfo& base,
     return embed::enter(*domain_, [&](vm::Domain& domain) {
         embed::Bridge& bridge = embed::bridgeOf(domain);
         bridge.releaseGarbage();
-        Object* object = allocateInstance(domain, static_cast<vm::Type*>(type_));
+        Object* object = allocateInstance(domain, domain_->follow<vm::Type>(*type_));
         if (!isAssignable(object->type, bridge.types.ofClass(base)))
             throw Error{ErrorKind::Misuse, fmt::format("{} has another base", name_)};
         if (!bridge.attach(object, *bridge.catalog.find(base), native))
@@ -162,27 +167,27 @@ Result<ScriptObject> ScriptType::createAround(const binding::TypeInfo& base,
 
 Result<embed::MethodHandle> ScriptType::findMethod(std::string_view name, embed::Signature signature) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        const std::vector<vm::Method*> methods = embed::methodsNamed(static_cast<vm::Type*>(type_), name);
+        const std::vector<vm::Method*> methods = embed::methodsNamed(domain_->follow<vm::Type>(*type_), name);
         if (methods.empty()) vm::fail(vm::FailureKind::Missing, "{} has no method {}", name_, name);
-        return embed::MethodHandle(domain_, selectCall(embed::bridgeOf(domain), methods, signature, false));
+        return Internals::wrap(*domain_, selectCall(embed::bridgeOf(domain), methods, signature, false));
     });
 }
 
 Result<ScriptValue> ScriptType::read(std::string_view name) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        return Members(domain, static_cast<vm::Type*>(type_), nullptr).read(name);
+        return Members(domain, domain_->follow<vm::Type>(*type_), nullptr).read(name);
     });
 }
 
 Result<> ScriptType::write(std::string_view name, const ScriptValue& value) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        Members(domain, static_cast<vm::Type*>(type_), nullptr).write(name, value);
+        Members(domain, domain_->follow<vm::Type>(*type_), nullptr).write(name, value);
     });
 }
 
 Result<ScriptValue> ScriptType::invoke(std::string_view name, const std::vector<ScriptValue>& arguments) const {
     return embed::enter(*domain_, [&](vm::Domain& domain) {
-        return Members(domain, static_cast<vm::Type*>(type_), nullptr).invoke(name, arguments);
+        return Members(domain, domain_->follow<vm::Type>(*type_), nullptr).invoke(name, arguments);
     });
 }
 

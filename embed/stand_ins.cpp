@@ -1,5 +1,7 @@
 #include "embed/stand_ins.h"
 
+#include "vm/types/casts.h"
+
 namespace codicil::embed {
 namespace {
 
@@ -65,6 +67,15 @@ void StandIns::dispose(Object* standIn) {
     forget(found->second);
     entries_.erase(found);
     sweep();
+}
+
+void StandIns::adopt(const StandIns& old, binding::FunctionRef<Object*(Object*)> copyOf) {
+    for (const auto& [identity, entry] : old.entries_) {
+        Object* copy = copyOf(entry.standIn->target);
+        if (!copy || !table().find(entry.key) || !vm::isAssignable(copy->type, types_.of(*entry.type))) continue;
+        standInFor(*entry.type, identity.root + entry.type->fromRoot,
+                   entry.isOwning ? table().ownerOf(entry.key) : nullptr, copy);
+    }
 }
 
 void StandIns::collectIfDue() {

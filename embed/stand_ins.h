@@ -20,6 +20,8 @@ public:
     Object* standInFor(const binding::TypeDeclaration& type, void* object, const std::shared_ptr<void>& owner,
                        Object* blank = nullptr);
     void dispose(Object* standIn);
+    /// Holds the host objects of a domain that is being reloaded, for the stand-ins that have been carried over.
+    void adopt(const StandIns& old, binding::FunctionRef<Object*(Object*)> copyOf);
 
     /// Runs the destructors that are due, unless a host function lies below on the stack and may be using one.
     void sweep() {

@@ -69,6 +69,12 @@ std::optional<Error> reenter(vm::Domain& domain, void (*body)(vm::Domain&, const
     return error;
 }
 
+std::optional<Error> refusalToEnter(const DomainState& state) {
+    if (state.isClosed) return Error{ErrorKind::Misuse, "the domain has been destroyed"};
+    if (!state.domain->isPoisoned) return std::nullopt;
+    return Error{ErrorKind::Poisoned, "the domain is poisoned: an earlier call had to be ended inside trusted code"};
+}
+
 } // namespace
 
 DomainState::DomainState(std::shared_ptr<RuntimeState> shared) : runtime(std::move(shared)) {}
@@ -76,12 +82,48 @@ DomainState::~DomainState() = default;
 
 void DomainState::close() {
     isClosed = true;
-    if (depth != 0) return;
+    if (isBusy()) return;
     // In this order, as each needs those after it. A binding may hold a Callback, and so the runtime must go too.
+    tools.clear();
     bridge.reset();
     domain.reset();
     warn = nullptr;
     runtime.reset();
+}
+
+std::optional<Error> DomainState::refusalBetweenCalls(std::string_view act) const {
+    if (isBusy()) return Error{ErrorKind::Misuse, fmt::format("cannot {} inside one of the domain's own calls", act)};
+    return refusalToEnter(*this);
+}
+
+void DomainState::addFolderOf(const std::filesystem::path& file) {
+    if (const auto folder = absolute(file).parent_path(); std::ranges::count(folders, folder) == 0)
+        folders.push_back(folder);
+}
+
+std::shared_ptr<Link> DomainState::linkTo(Link::Kind kind, const void* record) {
+    auto entry = links.find(record);
+    if (entry == links.end()) entry = links.emplace(record, std::weak_ptr<Link>());
+    std::shared_ptr<Link> link = entry->second.lock();
+    if (!link) entry->second = link = std::make_shared<Link>(Link{kind, generation, record});
+    return link;
+}
+
+void DomainState::failUnlinked(Generation generation) {
+    if (generation == kNoGeneration)
+        vm::fail(vm::FailureKind::Missing, "a reload has removed what this handle refers to");
+    vm::fail(vm::FailureKind::Misuse, "this handle cannot be used until the reload has ended");
+}
+
+Error currentErrorFromCreating() {
+    try {
+        throw;
+    } catch (const std::system_error& error) {
+        return {ErrorKind::OutOfMemory,
+                fmt::format("cannot reserve the domain's heap and stack: {}", error.code().message())};
+    } catch (...) {
+        return currentError();
+    }
 }
 
 Error currentError() {
@@ -120,10 +162,7 @@ Error errorFrom(vm::Domain& domain, Object* exception) {
 }
 
 std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const void*), const void* context) {
-    if (state.isClosed) return Error{ErrorKind::Misuse, "the domain has been destroyed"};
-    if (state.domain->isPoisoned)
-        return Error{ErrorKind::Poisoned,
-                     "the domain is poisoned: an earlier call had to be ended inside trusted code"};
+    if (state.isClosed || state.domain->isPoisoned) return refusalToEnter(state);
     // The call may destroy every handle to the domain.
     const std::shared_ptr<DomainState> keepAlive = state.shared_from_this();
     vm::Domain& domain = *state.domain;
@@ -132,11 +171,18 @@ std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const v
         error = reenter(domain, body, context);
     } else {
         domain.nativeStackTop = __builtin_frame_address(0);
+        const std::int64_t startTime = state.measuresTime ? vm::monotonicNanoseconds() : 0;
+        for (const auto& tool : state.tools) tool->callBegins();
         domain.beginCall();
         Root::freeDropped(state);
         error = runOrPoison(domain, body, context, false);
         if (error && error->kind != ErrorKind::Exception && domain.seams) vm::corelib::libraryOf(domain).pump.exitAll();
         state.bridge->standIns.sweep();
+        domain.budget.settle(domain.countdown);
+        ++state.usage.calls;
+        state.usage.fuel += domain.budget.spent();
+        if (state.measuresTime) state.usage.time += std::chrono::nanoseconds(vm::monotonicNanoseconds() - startTime);
+        for (const auto& tool : state.tools) tool->callEnds();
         domain.nativeStackTop = nullptr;
         domain.pendingFailure.reset();
         domain.pendingError.reset();

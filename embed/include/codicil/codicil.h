@@ -9,6 +9,8 @@
 
 #include <codicil/api.h>
 #include <codicil/domain_options.h>
+#include <codicil/profile.h>
+#include <codicil/reload.h>
 #include <codicil/script_object.h>
 
 #include <chrono>
@@ -84,7 +86,7 @@ struct Refusal {
     std::string reason;
 };
 
-/// After its domain is destroyed, each function fails with Misuse.
+/// After its domain is destroyed, each function fails with Misuse; after a reload has dropped it, with Missing.
 class Assembly {
 public:
     /// Finds a static method by a name such as "Game.Rules.Score" or "Game.Outer+Inner.Run". Fails with Missing, and
@@ -120,14 +122,26 @@ public:
     [[nodiscard]] Result<std::string> disassemble(std::string_view name) const;
 
 private:
-    friend class Domain;
-    Assembly(std::shared_ptr<embed::DomainState> domain, void* module) : domain_(std::move(domain)), module_(module) {}
+    friend struct embed::Internals;
+    Assembly(std::shared_ptr<embed::DomainState> domain, std::shared_ptr<embed::Link> module)
+        : domain_(std::move(domain)), module_(std::move(module)) {}
 
     Result<embed::MethodHandle> findMethod(std::string_view name, embed::Signature signature) const;
     Result<std::vector<ScriptType>> findSubclasses(const binding::TypeInfo& base) const;
 
     std::shared_ptr<embed::DomainState> domain_;
-    void* module_;
+    std::shared_ptr<embed::Link> module_;
+};
+
+struct ReloadReport {
+    std::vector<Assembly> assemblies; ///< One for each build, in order.
+    std::vector<ReloadLoss> losses;
+    /// Instance fields that carried objects did not have. They are zero there: no initializer runs for them.
+    std::vector<std::string> newFields;
+    std::size_t objectCount = 0;
+
+    /// A line for each of the above, for a log. It has no final newline.
+    [[nodiscard]] std::string toString() const;
 };
 
 /// Use it, and what comes from it, on one thread at a time; separate domains can run in parallel. Destroying it frees
@@ -154,6 +168,16 @@ public:
     /// The same, from a file. Its PDB and the assemblies that it refers to are also looked for in its folder.
     Result<Assembly> loadFile(const std::filesystem::path& path, Trust trust = Trust::Sandboxed);
 
+    /// Replaces, adds and drops assemblies, and carries the statics, the waiting work, what the host holds and all that
+    /// they reach over to the new code, by type and field name. Handles stay valid. It needs room for a second heap.
+    /// After an error the old code goes on as it was: the errors of load; a line for each refusal that Assembly::check
+    /// would find; those of a static constructor or a GetHashCode that had to run; or Misuse inside a call.
+    Result<ReloadReport> reload(const ReloadRequest& request);
+    /// The same for one assembly.
+    Result<ReloadReport> reload(std::span<const std::byte> image, std::span<const std::byte> pdb = {},
+                                Trust trust = Trust::Sandboxed);
+    Result<ReloadReport> reloadFile(const std::filesystem::path& path, Trust trust = Trust::Sandboxed);
+
     /// A method of a bound class, such as an overridable one of a base. Fails with Missing.
     template <class T, class Signature>
     [[nodiscard]] Result<Method<Signature>> method(std::string_view name) const {
@@ -176,6 +200,13 @@ public:
     /// Frees all garbage, however long that takes, and runs its finalizers.
     Result<> collectAll();
     [[nodiscard]] HeapStatistics heapStatistics() const;
+    /// Of the calls that have ended.
+    [[nodiscard]] Usage usage() const;
+
+    /// Samples every call from now on, through reloads too. Starting and stopping have all methods translated afresh,
+    /// and fail with Misuse inside a call or out of turn.
+    Result<> startProfiling();
+    Result<Profile> stopProfiling();
 
     /// Ends the call that is running, if any, with Interrupted. Any thread may call this while the Domain exists.
     void interrupt() const;
@@ -186,6 +217,7 @@ public:
     [[nodiscard]] int exitCode() const;
 
 private:
+    friend struct embed::Internals;
     explicit Domain(std::shared_ptr<embed::DomainState> state) : state_(std::move(state)) {}
 
     Result<ScriptType> typeOf(const binding::TypeInfo& type) const;

@@ -29,6 +29,8 @@ struct DomainOptions {
     /// A call that must end inside trusted code, such as the class library, first gets this many steps to come back to
     /// untrusted code. If it does not, the domain is poisoned.
     std::uint64_t graceFuel = 5'000'000;
+    /// Has Domain::usage count time too, for two readings of the clock in each call.
+    bool measureTime = false;
 
     /// Rules that widen or narrow defaultPolicy(), in its form: "deny System.Text.RegularExpressions".
     std::string policy = {};

@@ -1,5 +1,6 @@
 // A script's objects, types and methods, as the host holds them. Use them on their domain's thread; any thread may
-// destroy them. Each call runs under the domain's limits, and fails with Misuse once the domain is destroyed.
+// destroy them. Each call runs under the domain's limits, and fails with Misuse once the domain is destroyed. They
+// follow a reload, and fail with Missing if it has lost what they refer to.
 #pragma once
 
 #include <codicil/api.h>
@@ -17,7 +18,7 @@ using ScriptValue = std::variant<std::monostate, bool, std::int64_t, std::uint64
 namespace embed {
 
 struct DomainState;
-struct ScriptCall;
+struct Link;
 struct Internals;
 
 using Signature = std::span<const binding::TypeInfo* const>;
@@ -30,8 +31,8 @@ Signature signatureOf(R (*)(P...)) {
 /// The part of Function and of Method that does not depend on the signature.
 class MethodHandle {
 public:
-    MethodHandle(std::shared_ptr<DomainState> domain, const ScriptCall& call)
-        : domain_(std::move(domain)), call_(&call) {}
+    MethodHandle(std::shared_ptr<DomainState> domain, std::shared_ptr<Link> call)
+        : domain_(std::move(domain)), call_(std::move(call)) {}
 
     std::optional<Error> call(const ScriptObject* self, const void* const* arguments, void* result) const;
     /// `objectAt` returns null past the end.
@@ -41,7 +42,7 @@ public:
 
 private:
     std::shared_ptr<DomainState> domain_;
-    const ScriptCall* call_;
+    std::shared_ptr<Link> call_;
 };
 
 } // namespace embed
@@ -109,7 +110,7 @@ private:
 /// method for any class. Members are found by name, private ones too; a missing one fails with Missing.
 class ScriptObject {
 public:
-    /// False if it is null, or if its domain has been destroyed.
+    /// False if it is null, if its domain has been destroyed, or if a reload has lost it.
     explicit operator bool() const { return root_ && root_->isAlive(); }
     /// By identity.
     bool operator==(const ScriptObject& other) const;
@@ -169,7 +170,8 @@ private:
     std::shared_ptr<binding::ScriptReference> root_;
     // Copies of what is in the root, so that Method::each reads only the host's own array.
     const embed::DomainState* domain_ = nullptr;
-    Object* object_ = nullptr;
+    mutable Object* object_ = nullptr;
+    mutable std::uint32_t generation_ = 0; ///< The copy is out of date once the domain has been reloaded.
 };
 
 template <>
@@ -195,7 +197,7 @@ class ScriptType {
 public:
     /// Such as "Game.Outer+Inner".
     [[nodiscard]] const std::string& name() const { return name_; }
-    bool operator==(const ScriptType& other) const { return domain_ == other.domain_ && type_ == other.type_; }
+    bool operator==(const ScriptType& other) const;
 
     /// Those of its bases first, less the class library's and the API's. Making attributes runs their constructors.
     [[nodiscard]] Result<std::vector<ScriptField>> fields() const;
@@ -227,7 +229,7 @@ private:
     Result<embed::MethodHandle> findMethod(std::string_view name, embed::Signature signature) const;
 
     std::shared_ptr<embed::DomainState> domain_;
-    void* type_ = nullptr;
+    std::shared_ptr<embed::Link> type_;
     std::string name_;
 };
 
