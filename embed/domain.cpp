@@ -1,5 +1,6 @@
 #include "embed/api_check.h"
 #include "embed/domain_options.h"
+#include "embed/images.h"
 #include "embed/root.h"
 #include "vm/corelib/core_library.h"
 #include "vm/interp/interpreter.h"
@@ -9,14 +10,6 @@
 #endif
 
 namespace codicil {
-
-namespace {
-
-vm::Origin originOf(const vm::Domain& domain, Trust trust) {
-    return trust == Trust::Full || domain.options.trustsAll ? vm::Origin::Trusted : vm::Origin::Untrusted;
-}
-
-} // namespace
 
 std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 
@@ -35,11 +28,8 @@ Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try
     const Result<> installed =
         embed::enter(*state, [](vm::Domain& domain) { vm::corelib::CoreLibrary::install(domain); });
     return installed ? Result<Domain>(std::move(created)) : installed.error();
-} catch (const std::system_error& error) {
-    return Error{ErrorKind::OutOfMemory,
-                 fmt::format("cannot reserve the domain's heap and stack: {}", error.code().message())};
 } catch (...) {
-    return embed::currentError();
+    return embed::currentErrorFromCreating();
 }
 
 Domain& Domain::operator=(Domain&& other) noexcept {
@@ -53,19 +43,25 @@ Domain::~Domain() {
 }
 
 Result<Assembly> Domain::load(std::span<const std::byte> image, std::string_view name, Trust trust) {
+    return load(image, {}, name, trust);
+}
+
+Result<Assembly> Domain::load(std::span<const std::byte> image, std::span<const std::byte> pdb, std::string_view name,
+                              Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(vm::loadImage(image, std::string(name)), originOf(domain, trust));
+        vm::Module& module =
+            domain.types.add(makeImage(*state_, image, pdb, std::string(name)), embed::originOf(domain, trust));
         checkAgainstBindings(*state_->bridge, module);
-        return Assembly(state_, &module);
+        return embed::Internals::wrap(*state_, module);
     });
 }
 
 Result<Assembly> Domain::loadFile(const std::filesystem::path& path, Trust trust) {
     return embed::enter(*state_, [&](vm::Domain& domain) {
-        vm::Module& module = domain.types.add(embed::readImage(path), originOf(domain, trust));
-        state_->folders.push_back(absolute(path).parent_path());
+        vm::Module& module = domain.types.add(readImage(*state_, path), embed::originOf(domain, trust));
+        state_->addFolderOf(path);
         checkAgainstBindings(*state_->bridge, module);
-        return Assembly(state_, &module);
+        return embed::Internals::wrap(*state_, module);
     });
 }
 
@@ -84,7 +80,10 @@ Result<ScriptObject> Domain::objectFor(const binding::TypeInfo& type, const void
     });
 }
 
-void Domain::interrupt() const { state_->domain->budget.interrupt(); }
+void Domain::interrupt() const {
+    const std::lock_guard lock(state_->mutex);
+    state_->domain->budget.interrupt();
+}
 
 bool Domain::isPoisoned() const { return state_->domain->isPoisoned; }
 

@@ -29,6 +29,8 @@ struct DomainOptions {
     /// A call that must end inside trusted code, such as the class library, first gets this many steps to come back to
     /// untrusted code. If it does not, the domain is poisoned.
     std::uint64_t graceFuel = 5'000'000;
+    /// Has Domain::usage count time too, for two readings of the clock in each call.
+    bool measureTime = false;
 
     /// Rules that widen or narrow defaultPolicy(), in its form: "deny System.Text.RegularExpressions".
     std::string policy = {};
@@ -40,6 +42,8 @@ struct DomainOptions {
     std::function<void(std::string_view text)> writeError = {};
     /// Fills part of the buffer for Console.In, and returns how much. Empty, or zero, is the end of the input.
     std::function<std::size_t(std::span<char> buffer)> readInput = {};
+    /// Hears of what does not stop a script, such as a stale PDB. Empty means a line to `writeError`.
+    std::function<void(std::string_view message)> warn = {};
 
     /// Supplies an assembly that another refers to, by its name without ".dll". An empty result means that there is
     /// none. It is asked after the class library, and before the folders of the files that were loaded.
