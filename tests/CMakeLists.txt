@@ -1,3 +1,11 @@
+# Runs a GoogleTest program that uses withChosenTier in the other two tiers too.
+function(add_tier_tests program)
+    foreach(tier interpreted compiled)
+        add_test(NAME ${program}.${tier} COMMAND ${program})
+        set_tests_properties(${program}.${tier} PROPERTIES ENVIRONMENT CODICIL_TEST_TIER=${tier})
+    endforeach()
+endfunction()
+
 set(folders stackdata binding vm)
 if(CODICIL_JIT)
     list(APPEND folders jit)

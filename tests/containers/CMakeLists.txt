@@ -11,6 +11,7 @@ codicil_add_scripts(ShapesScripts API ShapesApi SOURCES Containers.cs ../embed/C
 
 codicil_gtest(containers_test SOURCES csharp_test.cpp rejects_test.cpp LIBRARIES container_shapes codicil::codicil
     LABELS containers)
+add_tier_tests(containers_test)
 target_compile_definitions(containers_test PRIVATE SCRIPTS="$<TARGET_PROPERTY:ShapesScripts,CODICIL_ASSEMBLY>")
 add_dependencies(containers_test ShapesScripts)
 

@@ -5,6 +5,7 @@ codicil_add_scripts(TestScripts API TestApi SOURCES Calls.cs Check.cs Objects.cs
 
 codicil_gtest(embed_test SOURCES calls_test.cpp objects_test.cpp scripts_test.cpp LIBRARIES test_game codicil::codicil
     LABELS bindings stack-layout)
+add_tier_tests(embed_test)
 target_compile_definitions(embed_test PRIVATE SCRIPTS="$<TARGET_PROPERTY:TestScripts,CODICIL_ASSEMBLY>"
     OLD_API="${CMAKE_CURRENT_BINARY_DIR}/old/TestApi.dll")
 codicil_compile_csharp(OUTPUT old/TestApi.dll SOURCES OldApi.cs LIBRARY)

@@ -17,12 +17,22 @@ inline Runtime runtimeFor(const Describe& describe, Route route, RuntimeOptions 
     return runtime;
 }
 
+/// CTest runs these programs three times: as they are, and with each value of CODICIL_TEST_TIER.
+inline DomainOptions withChosenTier(DomainOptions options) {
+    const char* variable = std::getenv("CODICIL_TEST_TIER");
+    const std::string_view tier = variable ? variable : "";
+    if (tier == "interpreted") options.tuning.compilesMethods = false;
+    if (tier == "compiled") options.tuning.hotCalls = 0;
+    return options;
+}
+
 /// A domain that has loaded the scripts, collects very often, and soon optimises.
 struct Scripts {
     static constexpr DomainOptions::Tuning kStress = {.hotCalls = 2, .hotTurns = 20, .youngBytes = 16 << 10};
 
     explicit Scripts(const Runtime& shared, const DomainOptions& options = {.tuning = kStress})
-        : runtime(shared), domain(must(Domain::create(runtime, options))), dll(must(domain->loadFile(SCRIPTS))) {}
+        : runtime(shared), domain(must(Domain::create(runtime, withChosenTier(options)))),
+          dll(must(domain->loadFile(SCRIPTS))) {}
 
     template <class R = void, class... P>
     Result<R> call(std::string_view name, P... arguments) {
