@@ -27,5 +27,7 @@ endif()
 
 if(CODICIL_BUILD_TESTS)
     find_package(GTest REQUIRED)
-    find_package(benchmark REQUIRED)
+    if(NOT CMAKE_CROSSCOMPILING)
+        find_package(benchmark REQUIRED)
+    endif()
 endif()

@@ -56,3 +56,22 @@ needDotnet() {
     hasSdk "$dotnet" || fail "the installation left no .NET 10 SDK at $dotnet"
     touch "$folder/complete"
 }
+
+# needSysroot FOLDER ARCHITECTURE PACKAGE...: unpacks another architecture's Debian packages into FOLDER, for a cross
+# build. apt works on lists of its own there, so the machine's own set of architectures stays as it is.
+needSysroot() {
+    local folder=$1 architecture=$2
+    shift 2
+    [[ -f $folder/complete && $(<"$folder/complete") == "$*" ]] && return
+    command -v apt-get >/dev/null || fail "a cross build takes its libraries from Debian, and there is no apt-get"
+    say "unpacking Debian's $architecture packages in $folder: $*"
+    rm -rf "$folder"
+    mkdir -p "$folder/apt/lists/partial"
+    local package apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+        -o "Dir::State::Lists=$folder/apt/lists" -o "Dir::Cache=$folder/apt" -o Dir::State::Status=/dev/null
+        -o "APT::Sandbox::User=$(id -un)")
+    (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "$@") </dev/null >&2
+    for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+    rm -rf "$folder/apt"
+    printf '%s' "$*" >"$folder/complete"
+}
