@@ -25,6 +25,11 @@ int report(const Error& error) {
     }
 }
 
+std::string readPolicy(const Settings& settings) {
+    if (settings.policyFile.empty()) return {};
+    return (std::ostringstream() << std::ifstream(settings.policyFile).rdbuf()).str();
+}
+
 /// Loads the file into a new domain, and returns what `use` makes of it.
 template <class Use>
 int withAssembly(const Settings& settings, const Use& use) {
@@ -41,8 +46,7 @@ int withAssembly(const Settings& settings, const Use& use) {
     }
 
     DomainOptions options = settings.domain;
-    if (!settings.policyFile.empty())
-        options.policy = (std::ostringstream() << std::ifstream(settings.policyFile).rdbuf()).str();
+    options.policy = readPolicy(settings);
     Result<Domain> domain = Domain::create(*runtime, std::move(options));
     if (!domain) return report(domain.error());
     const Result<Assembly> assembly = domain->loadFile(file);
@@ -67,6 +71,26 @@ int check(const Settings& settings) {
         fmt::print("{}: {} refusal{}\n", settings.file.string(), refusals->size(), refusals->size() == 1 ? "" : "s");
         return refusals->empty() ? 0 : kExitBadAssembly;
     });
+}
+
+int pack(const Settings& settings, const std::filesystem::path& folder, PackOptions options) {
+    options.classLibrary = settings.runtime.classLibrary;
+    options.policy = readPolicy(settings);
+    const Result<PackReport> packed = packClassLibrary(folder, options);
+    if (!packed) return report(packed.error());
+
+    constexpr double kMegabyte = 1e6;
+    double before = 0, after = 0;
+    for (const PackReport::Entry& entry : packed->assemblies) {
+        before += static_cast<double>(entry.originalBytes) / kMegabyte;
+        after += static_cast<double>(entry.packedBytes) / kMegabyte;
+    }
+    const std::size_t count = packed->assemblies.size();
+    fmt::print("{}: {} assembl{}, {:.1f} MB, from {:.1f} MB\n", folder.string(), count, count == 1 ? "y" : "ies", after,
+               before);
+    if (!packed->hasLicence)
+        fmt::print(stderr, "codicil: no LICENSE.txt lies beside the class library: add .NET's before you ship this\n");
+    return 0;
 }
 
 int printPolicy() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <codicil/codicil.h>
+#include <codicil/pack.h>
 
 namespace codicil::cli {
 
@@ -18,6 +19,7 @@ struct Settings {
 
 int run(const Settings& settings, std::span<const std::string> arguments);
 int check(const Settings& settings);
+int pack(const Settings& settings, const std::filesystem::path& folder, PackOptions options);
 int printPolicy();
 int disassemble(const Settings& settings, std::string_view method);
 

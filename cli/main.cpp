@@ -16,14 +16,18 @@ std::size_t readStandardInput(std::span<char> buffer) {
     return static_cast<std::size_t>(std::max<ssize_t>(0, read(STDIN_FILENO, buffer.data(), buffer.size())));
 }
 
-void addFileOptions(CLI::App& command, cli::Settings& settings) {
+void addLibraryOptions(CLI::App& command, cli::Settings& settings) {
     command.add_option("--class-library", settings.runtime.classLibrary, "The folder of Microsoft.NETCore.App 10.0")
         ->type_name("FOLDER");
-    command.add_flag("--trusted", settings.domain.trustAllAssemblies,
-                     "Verify nothing, and allow pointers and the whole class library");
     command.add_option("--policy", settings.policyFile, "Rules that widen or narrow what `codicil policy` prints")
         ->type_name("FILE")
         ->check(CLI::ExistingFile.description(""));
+}
+
+void addFileOptions(CLI::App& command, cli::Settings& settings) {
+    addLibraryOptions(command, settings);
+    command.add_flag("--trusted", settings.domain.trustAllAssemblies,
+                     "Verify nothing, and allow pointers and the whole class library");
     command.add_option("FILE", settings.file, "An assembly, or a .cs file to compile first")->required()->type_name("");
 }
 
@@ -61,6 +65,19 @@ void addRunOptions(CLI::App& run, cli::Settings& settings) {
         ->group(group);
 }
 
+void addPackOptions(CLI::App& pack, std::filesystem::path& folder, PackOptions& options) {
+    pack.add_option("-o,--output", folder, "Where to write; a game looks in class-library beside its program")
+        ->required()
+        ->type_name("FOLDER");
+    CLI::App& contents = *pack.add_option_group("Contents")->require_option();
+    contents.add_option("SCRIPTS", options.scripts, "What these assemblies can reach")->type_name("");
+    contents.add_flag("--allow-list", options.allowList, "What the policy lets any sandboxed mod reach");
+    contents.add_option("--include", options.include, "This assembly of the class library; may be repeated")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    contents.add_flag("--all", options.everything, "The whole class library");
+}
+
 } // namespace
 
 int main(int count, char** arguments) {
@@ -74,8 +91,11 @@ int main(int count, char** arguments) {
 
     CLI::App app("Runs C# on Codicil.", "codicil");
     app.require_subcommand(1);
-    app.footer("Exit codes: the script's own; 65 for a file that is malformed or refused; 70 for an unhandled\n"
-               "exception; 75 for exhausted fuel, time, heap or stack.");
+    app.set_version_flag("--version", CODICIL_VERSION, "Print the version and exit");
+    app.footer(
+        "Exit codes: the script's own; 64 for a wrong command line; 65 for a file that is malformed or refused;\n"
+        "69 if a .cs file needs a .NET 10 SDK and there is none; 70 for an unhandled exception; 75 for exhausted\n"
+        "fuel, time, heap or stack.");
 
     std::vector<std::string> scriptArguments;
     CLI::App& run = *app.add_subcommand("run", "Run a program");
@@ -94,11 +114,18 @@ int main(int count, char** arguments) {
     addFileOptions(disasm, settings);
     disasm.add_option("METHOD", method, "Such as Game.Rules.Score, or just Score")->required()->type_name("");
 
+    std::filesystem::path packFolder;
+    PackOptions packOptions;
+    CLI::App& pack = *app.add_subcommand("pack", "Copy the part of the class library that a game must ship");
+    addPackOptions(pack, packFolder, packOptions);
+    addLibraryOptions(pack, settings);
+
     try {
         app.parse(count, arguments);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : cli::kExitUsage;
     }
+    if (pack.parsed()) return cli::pack(settings, packFolder, packOptions);
     if (policy.parsed()) return cli::printPolicy();
     if (check.parsed()) return cli::check(settings);
     return run.parsed() ? cli::run(settings, scriptArguments) : cli::disassemble(settings, method);

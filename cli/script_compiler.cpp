@@ -17,6 +17,7 @@
 #include <cstring>
 #include <fstream>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
@@ -105,6 +106,20 @@ std::optional<fs::path> newestVersionIn(const fs::path& folder) {
         newest = entry.path();
     }
     return newest;
+}
+
+/// The first that has an SDK of: the build's own, DOTNET_ROOT, and the home of each `dotnet` on the PATH.
+fs::path findDotnetRoot() {
+    std::vector<fs::path> roots = {CODICIL_DOTNET_ROOT};
+    if (const char* root = std::getenv("DOTNET_ROOT")) roots.emplace_back(root);
+    const char* searchPath = std::getenv("PATH");
+    std::istringstream folders(searchPath ? searchPath : "");
+    std::error_code ignored;
+    for (std::string folder; std::getline(folders, folder, ':');)
+        roots.push_back(fs::canonical(fs::path(folder) / "dotnet", ignored).parent_path());
+    for (const fs::path& root : roots)
+        if (root.is_absolute() && newestVersionIn(root / "sdk")) return root;
+    return roots.front();
 }
 
 Sdk findSdk(const fs::path& root) {
@@ -350,7 +365,7 @@ CompileResult compileScript(const fs::path& source) {
     for (const auto& [variable, suffix] : {std::pair{"XDG_CACHE_HOME", "codicil"}, {"HOME", ".cache/codicil"}}) {
         const char* folder = std::getenv(variable);
         if (folder != nullptr && folder[0] == '/')
-            return compileScript(source, CODICIL_DOTNET_ROOT, fs::path(folder) / suffix / "scripts");
+            return compileScript(source, findDotnetRoot(), fs::path(folder) / suffix / "scripts");
     }
     return {Status::NoCompiler, {}, "there is no folder for compiled scripts: set XDG_CACHE_HOME or HOME\n"};
 }

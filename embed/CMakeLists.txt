@@ -2,6 +2,7 @@ codicil_library(codicil_embed api_check.cpp assembly.cpp bridge.cpp collections.
     domain_upkeep.cpp images.cpp
     members.cpp profiling.cpp reload.cpp
     root.cpp runtime.cpp script_call.cpp script_type.cpp script_types.cpp stand_ins.cpp state.cpp)
+target_sources(codicil_embed PRIVATE class_library_folder.cpp pack.cpp reachable_assemblies.cpp)
 add_library(codicil::codicil ALIAS codicil_embed)
 target_link_libraries(codicil_embed PUBLIC codicil_binding PRIVATE codicil_vm)
 if(CODICIL_JIT)

@@ -7,6 +7,10 @@ namespace codicil::embed {
 vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     vm::DomainOptions result;
     result.heap = {options.heapBytes, options.tuning.youngBytes};
+    auto& [reserve, release, discard] = options.pages;
+    if (!reserve != !release || (discard && !reserve))
+        vm::fail(vm::FailureKind::Misuse, "DomainOptions::pages needs both reserve and release");
+    result.heap.pages = {std::move(reserve), std::move(release), std::move(discard)};
     result.stackBytes = options.stackBytes;
     result.budget.fuel = options.fuelPerCall;
     if (options.timePerCall) result.budget.nanoseconds = options.timePerCall->count();

@@ -1,3 +1,4 @@
+#include "embed/class_library_folder.h"
 #include "embed/state.h"
 
 #if CODICIL_JIT
@@ -11,8 +12,12 @@ Result<Runtime> Runtime::create(const RuntimeOptions& options) try {
 #if CODICIL_JIT
     if (options.jit) trampolines = jit::makeTrampolineFactory();
 #endif
-    const std::string directory = options.classLibrary.empty() ? CODICIL_FRAMEWORK_DIR : options.classLibrary.string();
-    return Runtime(std::make_shared<embed::RuntimeState>(directory, std::move(trampolines), options.maxHostObjects));
+    if (options.readClassLibrary && !options.classLibrary.empty())
+        return Error{ErrorKind::Misuse, "set RuntimeOptions::classLibrary or readClassLibrary, but not both"};
+    vm::ClassLibrary::Source source = options.readClassLibrary;
+    if (!options.readClassLibrary) source = embed::classLibraryFolder(options.classLibrary).string();
+    return Runtime(
+        std::make_shared<embed::RuntimeState>(std::move(source), std::move(trampolines), options.maxHostObjects));
 } catch (...) {
     return embed::currentError();
 }

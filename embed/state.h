@@ -11,8 +11,9 @@
 namespace codicil::embed {
 
 struct RuntimeState {
-    RuntimeState(std::string directory, std::unique_ptr<binding::TrampolineFactory> factory, std::size_t maxHostObjects)
-        : library(std::move(directory)), trampolines(std::move(factory)), registry(trampolines.get(), maxHostObjects) {}
+    RuntimeState(vm::ClassLibrary::Source source, std::unique_ptr<binding::TrampolineFactory> factory,
+                 std::size_t maxHostObjects)
+        : library(std::move(source)), trampolines(std::move(factory)), registry(trampolines.get(), maxHostObjects) {}
 
     vm::ClassLibrary library;
     std::unique_ptr<binding::TrampolineFactory> trampolines;

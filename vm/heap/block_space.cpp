@@ -5,9 +5,9 @@
 namespace codicil::vm {
 
 // Objects never move, so spare address space is what lets a large one fit into a fragmented heap.
-BlockSpace::BlockSpace(std::size_t limitBytes)
-    : memory_(Mapping::reserve(3 * alignUp(limitBytes + 1, kBlockSize) + kBlockSize)),
-      descriptors_(Mapping::reserve(capacity() / kBlockSize * sizeof(Block))) {}
+BlockSpace::BlockSpace(std::size_t limitBytes, const PageSource& pages)
+    : memory_(Mapping::reserve(3 * alignUp(limitBytes + 1, kBlockSize) + kBlockSize, &pages)),
+      descriptors_(Mapping::reserve(capacity() / kBlockSize * sizeof(Block), &pages)) {}
 
 std::size_t BlockSpace::findGap(std::size_t from, std::size_t count) const {
     std::size_t start = from;

@@ -63,8 +63,8 @@ struct Block {
 class MarkBits {
 public:
     /// Two sets share one mapping, word by word, so that both bits of an object are in one cache line.
-    static Mapping reservePair(std::size_t heapBytes) {
-        return Mapping::reserve(2 * heapBytes / kBytesPerWord * sizeof(std::uint64_t));
+    static Mapping reservePair(std::size_t heapBytes, const PageSource& pages) {
+        return Mapping::reserve(2 * heapBytes / kBytesPerWord * sizeof(std::uint64_t), &pages);
     }
     MarkBits(const Mapping& pair, std::size_t index) : words_(reinterpret_cast<std::uint64_t*>(pair.data()) + index) {}
 
@@ -119,7 +119,7 @@ private:
 /// The heap's one address range, handed out in whole blocks.
 class BlockSpace {
 public:
-    explicit BlockSpace(std::size_t limitBytes);
+    BlockSpace(std::size_t limitBytes, const PageSource& pages);
 
     /// Takes `count` zeroed, adjacent blocks. Null if the range has no such gap.
     Block* acquire(std::size_t count);

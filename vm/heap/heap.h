@@ -47,6 +47,7 @@ struct HeapOptions {
     std::size_t limitBytes = std::size_t{64} << 20;
     /// The most that is allocated between young collections. Tests lower it to collect very often.
     std::size_t youngBytes = std::size_t{4} << 20;
+    PageSource pages = {};
 };
 
 /// The class library reads `target` straight through a pointer to the handle.
@@ -202,6 +203,7 @@ private:
     Block* acquire(std::size_t blockCount);
     [[noreturn]] void failOutOfMemory(std::size_t size) const;
 
+    HeapOptions options_; ///< Before the mappings, which refer to it.
     BlockSpace space_;
     Mapping cards_;
     Mapping dirtyBlocks_; ///< A byte for each block that has a dirty card, so that a large heap is searched quickly.
@@ -210,7 +212,6 @@ private:
     MarkBits reached_;   ///< The old objects that a full collection has found. At its end, they become the marks.
     bool cycle_ = false; ///< It flips then.
     std::array<SizeClass, kSizeClassCount> classes_;
-    HeapOptions options_;
     const Arena& arena_;
     RootSource& roots_;
     std::unique_ptr<Collector> collector_;

@@ -12,11 +12,12 @@ using Work = std::int64_t;
 /// It has room for every object of the heap, so it never stops to grow.
 class ObjectStack {
 public:
-    explicit ObjectStack(std::size_t heapBytes) : capacity_(heapBytes / kMinCellSize * sizeof(void*)) {}
+    ObjectStack(std::size_t heapBytes, const PageSource& pages)
+        : capacity_(heapBytes / kMinCellSize * sizeof(void*)), pages_(pages) {}
 
     /// Call it before the first push.
     void reserve() {
-        if (!top_) top_ = reinterpret_cast<Object**>((memory_ = Mapping::reserve(capacity_)).data());
+        if (!top_) top_ = reinterpret_cast<Object**>((memory_ = Mapping::reserve(capacity_, &pages_)).data());
     }
     [[nodiscard]] bool empty() const { return reinterpret_cast<std::byte*>(top_) == memory_.data(); }
     void push(Object* object) { *top_++ = object; }
@@ -25,6 +26,7 @@ public:
 
 private:
     std::size_t capacity_;
+    const PageSource& pages_;
     Mapping memory_;
     Object** top_ = nullptr;
 };
@@ -37,7 +39,7 @@ public:
 
     Marker(Heap& heap, Generation generation)
         : heap_(heap), marks_(generation == Generation::Old ? heap.reached_ : heap.marks_), generation_(generation),
-          pending_(heap.space_.capacity()) {}
+          pending_(heap.space_.capacity(), heap.options_.pages) {}
 
     /// Drops what is pending. The next marking then looks at every root, and at every object with a finalizer.
     void restart();

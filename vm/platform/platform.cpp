@@ -12,6 +12,7 @@
 #include <cstring>
 #include <ctime>
 #include <dirent.h>
+#include <filesystem>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -54,19 +55,27 @@ void writeAndFlush(std::FILE* stream, std::string_view text) {
 } // namespace
 
 Mapping::Mapping(Mapping&& other) noexcept
-    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+    : data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)), source_(other.source_) {}
 
 Mapping& Mapping::operator=(Mapping&& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(source_, other.source_);
     return *this;
 }
 
 Mapping::~Mapping() {
-    if (data_) munmap(data_, size_);
+    if (!data_) return;
+    if (source_) source_->release(data_, size_);
+    else munmap(data_, size_);
 }
 
-Mapping Mapping::reserve(std::size_t size) {
+Mapping Mapping::reserve(std::size_t size, const PageSource* source) {
+    if (source && source->reserve) {
+        void* data = source->reserve(size);
+        if (!data) throw std::bad_alloc();
+        return {data, size, source};
+    }
     void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED) throwSystemError(errno);
     return {data, size};
@@ -87,7 +96,8 @@ Mapping Mapping::file(const std::string& path) {
 }
 
 void Mapping::discard(std::size_t offset, std::size_t size) {
-    if (madvise(data_ + offset, size, MADV_DONTNEED) != 0) std::memset(data_ + offset, 0, size);
+    if (source_ && source_->discard) source_->discard(data_ + offset, size);
+    else if (source_ || madvise(data_ + offset, size, MADV_DONTNEED) != 0) std::memset(data_ + offset, 0, size);
 }
 
 bool nativeStackIsLow() {
@@ -114,6 +124,11 @@ std::vector<std::string> listFolder(const std::string& path) {
     std::vector<std::string> names;
     while (const dirent* entry = readdir(folder.get())) names.emplace_back(entry->d_name);
     return names;
+}
+
+std::string programFolder() {
+    std::error_code ignored;
+    return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().string();
 }
 
 std::int64_t monotonicNanoseconds() { return readClock(CLOCK_MONOTONIC); }

@@ -3,12 +3,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace codicil::vm {
+
+/// The host's stand-in for the system's pages. The public PageAllocator has the contract.
+struct PageSource {
+    std::function<void*(std::size_t size)> reserve;
+    std::function<void(void* pages, std::size_t size)> release;
+    std::function<void(void* pages, std::size_t size)> discard;
+};
 
 /// A range of address space that is released with the object. Throws std::system_error if it is refused.
 class Mapping {
@@ -18,8 +26,9 @@ public:
     Mapping& operator=(Mapping&& other) noexcept;
     ~Mapping();
 
-    /// Zeroed memory that costs nothing until a page is touched.
-    static Mapping reserve(std::size_t size);
+    /// Zeroed memory that costs nothing until a page is touched. A `source`, which must outlive it, takes the system's
+    /// place if it is not empty; its refusal is std::bad_alloc.
+    static Mapping reserve(std::size_t size, const PageSource* source = nullptr);
     /// A read-only view of a file, which must not change while it is mapped.
     static Mapping file(const std::string& path);
 
@@ -31,10 +40,12 @@ public:
     [[nodiscard]] std::span<const std::byte> bytes() const { return {data_, size_}; }
 
 private:
-    Mapping(void* data, std::size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {}
+    Mapping(void* data, std::size_t size, const PageSource* source = nullptr)
+        : data_(static_cast<std::byte*>(data)), size_(size), source_(source) {}
 
     std::byte* data_ = nullptr;
     std::size_t size_ = 0;
+    const PageSource* source_ = nullptr;
 };
 
 /// True when the calling thread's own stack is too nearly full for the VM to recurse.
@@ -48,6 +59,9 @@ void clearDeadNativeStack();
 
 /// The names of its entries. Throws std::system_error.
 std::vector<std::string> listFolder(const std::string& path);
+
+/// The folder that holds the running program; empty if the system does not say.
+std::string programFolder();
 
 std::int64_t monotonicNanoseconds();
 std::int64_t unixTimeNanoseconds();

@@ -24,16 +24,25 @@ void checkCoreLibrary(const Image& core) {
         fail(FailureKind::ClassLibrary, "{} is built for another runtime or operating system", metadata.file());
 }
 
+std::shared_ptr<Image> copyImage(Bytes bytes, std::string file) {
+    Mapping copy = bytes.empty() ? Mapping() : Mapping::reserve(bytes.size());
+    std::ranges::copy(bytes, copy.data());
+    return std::make_shared<Image>(std::move(copy), std::move(file));
+}
+
 } // namespace
 
 bool isPlainFileName(std::string_view name) {
     return !name.empty() && name.find_first_of("/\\") == std::string_view::npos;
 }
 
-ClassLibrary::ClassLibrary(std::string directory) : directory_(std::move(directory)) {
+ClassLibrary::ClassLibrary(Source source) : source_(std::move(source)) {
     try {
         const std::shared_ptr<const Image> core = find(TypeSystem::kCoreLibraryName);
-        if (!core) fail(FailureKind::ClassLibrary, "'{}' has no {}.dll", directory_, TypeSystem::kCoreLibraryName);
+        const std::string* folder = std::get_if<std::string>(&source_);
+        if (!core)
+            fail(FailureKind::ClassLibrary, "{} has no {}.dll", folder ? fmt::format("'{}'", *folder) : "the host",
+                 TypeSystem::kCoreLibraryName);
         checkCoreLibrary(*core);
     } catch (const Failure& failure) {
         fail(FailureKind::ClassLibrary,
@@ -46,9 +55,19 @@ std::shared_ptr<const Image> ClassLibrary::find(std::string_view name) {
     if (!isPlainFileName(name)) return nullptr;
     const std::lock_guard lock(mutex_);
     if (const auto found = images_.find(name); found != images_.end()) return found->second;
-    const std::string path = fmt::format("{}/{}.dll", directory_, name);
+    std::shared_ptr<const Image> image = read(name);
+    if (image) images_.emplace(name, image);
+    return image;
+}
+
+std::shared_ptr<const Image> ClassLibrary::read(std::string_view name) const {
+    if (const Reader* reader = std::get_if<Reader>(&source_)) {
+        const std::vector<std::byte> bytes = (*reader)(name);
+        return bytes.empty() ? nullptr : copyImage(bytes, fmt::format("{}.dll", name));
+    }
+    const std::string path = fmt::format("{}/{}.dll", std::get<std::string>(source_), name);
     try {
-        return images_[std::string(name)] = std::make_shared<const Image>(Mapping::file(path), path);
+        return std::make_shared<const Image>(Mapping::file(path), path);
     } catch (const std::system_error& error) {
         if (error.code() == std::errc::no_such_file_or_directory || error.code() == std::errc::filename_too_long)
             return nullptr;
@@ -57,17 +76,17 @@ std::shared_ptr<const Image> ClassLibrary::find(std::string_view name) {
 }
 
 bool ClassLibrary::has(std::string_view name) {
+    const std::string* folder = std::get_if<std::string>(&source_);
+    if (!folder) return find(name) != nullptr;
     const std::lock_guard lock(mutex_);
-    if (names_.empty()) names_ = listFolder(directory_);
+    if (names_.empty()) names_ = listFolder(*folder);
     const std::string file = fmt::format("{}.dll", name);
     return std::ranges::any_of(names_,
                                [&](const std::string& other) { return strcasecmp(other.c_str(), file.c_str()) == 0; });
 }
 
 std::shared_ptr<Image> loadImage(Bytes bytes, std::string file) {
-    Mapping copy = bytes.empty() ? Mapping() : Mapping::reserve(bytes.size());
-    std::ranges::copy(bytes, copy.data());
-    auto image = std::make_shared<Image>(std::move(copy), std::move(file));
+    std::shared_ptr<Image> image = copyImage(bytes, std::move(file));
     image->checkLimits();
     if (image->isReferenceAssembly())
         fail(FailureKind::BadImage, "{} is a reference assembly, which holds no code: use the build's main output",

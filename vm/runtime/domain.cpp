@@ -23,10 +23,11 @@ Domain::Domain(DomainOptions settings, ClassLibrary& library, const Backend& bac
     : options(std::move(settings)), library(library), backend(backend), hostFunctions(hostFunctions),
       arena(options.heap.limitBytes), heap(options.heap, arena, *this), sandbox(options.policy, options.trustsAll),
       types(arena, *this, *this, sandbox, &kUntranslated),
-      stack(Mapping::reserve(std::clamp(options.stackBytes, sizeof(StackData), kMaxStackBytes) + kStackReserve)),
+      stack(Mapping::reserve(std::clamp(options.stackBytes, sizeof(StackData), kMaxStackBytes) + kStackReserve,
+                             &options.heap.pages)),
       environment(std::make_unique<DomainEnvironment>(*this)),
       shadowTags(CODICIL_CHECKED ? Mapping::reserve(stack.size()) : Mapping()),
-      stackAllocationSpace_(Mapping::reserve(stack.size() - kStackReserve)) {
+      stackAllocationSpace_(Mapping::reserve(stack.size() - kStackReserve, &options.heap.pages)) {
     beginCall();
 }
 

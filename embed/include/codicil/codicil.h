@@ -28,12 +28,17 @@ struct RuntimeState;
 }
 
 struct RuntimeOptions {
-    /// The folder of Microsoft.NETCore.App 10.0 for Linux. Empty means the one that Codicil was built with.
+    /// The folder of Microsoft.NETCore.App 10.0 for Linux, whole or packed. Empty means the first that exists of
+    /// "class-library" beside the program, "../share/codicil/class-library", and the one that Codicil was built with.
     std::filesystem::path classLibrary = {};
     /// With false, no executable memory is ever mapped.
     bool jit = true;
     /// How many host objects all scripts together can refer to at once. Past it, a call that returns one throws.
     std::size_t maxHostObjects = 1'000'000;
+    /// Takes the place of that folder, for a game with archives of its own. It gets a name without ".dll", on the
+    /// thread of any domain but one call at a time, and returns nothing if there is no such assembly. All that it
+    /// returns is trusted, so it must not look where mods can put files.
+    std::function<std::vector<std::byte>(std::string_view name)> readClassLibrary = {};
 };
 
 struct BindingStatistics {

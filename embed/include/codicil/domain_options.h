@@ -18,6 +18,17 @@ enum class Trust : std::uint8_t {
     Full,      ///< It may use pointers and the whole class library, and so can harm the host.
 };
 
+/// Where a domain gets the memory for its heap and its stacks. None of these may throw, or use the domain.
+struct PageAllocator {
+    /// Returns zeroed memory that is aligned to 16 bytes, or null to refuse. A domain asks for several times its heap
+    /// limit and touches only what it uses, so this should be address space that is committed on first touch.
+    std::function<void*(std::size_t size)> reserve = {};
+    /// Takes back one whole result of `reserve`.
+    std::function<void(void* pages, std::size_t size)> release = {};
+    /// Optional. A part of a reservation, at a multiple of 16 KB from its start, is unused and must now read as zero.
+    std::function<void(void* pages, std::size_t size)> discard = {};
+};
+
 struct DomainOptions {
     /// Objects, types and code together. Past it, a call ends with OutOfMemory.
     std::size_t heapBytes = std::size_t{64} << 20;
@@ -56,6 +67,9 @@ struct DomainOptions {
     std::optional<std::chrono::system_clock::time_point> fixedStartTime = {};
     /// Replaces the system's entropy, which seeds Random, Guid and the hashes of strings.
     std::optional<std::uint64_t> seed = {};
+
+    /// Empty means the system's pages. Types, code and the VM's own tables come from operator new.
+    PageAllocator pages = {};
 
     /// These change speed and never results. Tests lower them to reach rare paths.
     struct Tuning {
