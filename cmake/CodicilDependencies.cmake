@@ -23,6 +23,21 @@ if(CODICIL_JIT)
             "snake_case in 2025, and Codicil uses the earlier camelCase API, as in Debian 12's libasmjit-dev. "
             "Set asmjit_DIR to such a version, or configure with -DCODICIL_JIT=OFF.")
     endif()
+
+    if(CODICIL_FOR_SHARED_LIBRARY OR CMAKE_POSITION_INDEPENDENT_CODE)
+        try_compile(asmjit_is_position_independent
+            SOURCE_FROM_CONTENT asmjit_shared.cpp "int main() {}\n"
+            LINK_OPTIONS -shared
+            LINK_LIBRARIES -Wl,--whole-archive asmjit::asmjit -Wl,--no-whole-archive
+            NO_CACHE)
+    endif()
+    if(CODICIL_FOR_SHARED_LIBRARY AND NOT asmjit_is_position_independent)
+        message(WARNING
+            "Codicil is built without its JIT, because the asmjit in ${asmjit_DIR} is not position-independent and "
+            "so cannot be linked into a shared library. Scripts give the same results, more slowly. Set asmjit_DIR "
+            "to a build with -fPIC to keep the JIT, or CODICIL_JIT to OFF to silence this.")
+        set(CODICIL_JIT OFF)
+    endif()
 endif()
 
 if(CODICIL_BUILD_TESTS)

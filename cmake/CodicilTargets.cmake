@@ -3,6 +3,11 @@ include(GoogleTest)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+if(CODICIL_FOR_SHARED_LIBRARY)
+    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+    # Else each call between two of our functions would go through the dynamic linker's tables.
+    set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+endif()
 if(CODICIL_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
@@ -16,10 +21,12 @@ function(_codicil_apply_settings target)
     target_compile_features(${target} PUBLIC cxx_std_20)
     target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
     if(IS_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}/include")
-        target_include_directories(${target} PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}/include")
+        target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>")
     endif()
+    # A game's compiler may have warnings that ours lack, and they must not stop its build.
+    target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${Codicil_IS_TOP_LEVEL}>:-Werror>)
     # A contracted multiply-add rounds once where .NET rounds twice.
-    target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -ffp-contract=off)
+    target_compile_options(${target} PRIVATE -ffp-contract=off)
     target_compile_definitions(${target} PRIVATE
         CODICIL_CHECKED=$<BOOL:${CODICIL_CHECKED}>
         CODICIL_JIT=$<BOOL:${CODICIL_JIT}>)

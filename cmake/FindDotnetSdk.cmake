@@ -10,8 +10,13 @@ function(_codicil_find_newest result pattern)
     file(GLOB matches "${pattern}")
     list(SORT matches COMPARE NATURAL)
     list(POP_BACK matches newest)
-    set(${result} "${newest}" PARENT_SCOPE)
+    # In the cache, so that a project which adds Codicil as a subdirectory can compile scripts too.
+    set(${result} "${newest}" CACHE INTERNAL "")
 endfunction()
+
+foreach(_codicil_result CODICIL_CSC CODICIL_REFERENCE_DIR CODICIL_FRAMEWORK_DIR)
+    unset(${_codicil_result} CACHE)
+endforeach()
 
 # The command on the PATH may be a link or a wrapper, so ask it where it lives.
 execute_process(COMMAND "${CODICIL_DOTNET}" --list-sdks OUTPUT_VARIABLE _codicil_sdks ERROR_QUIET)
@@ -26,4 +31,5 @@ endif()
 include(FindPackageHandleStandardArgs)
 find_package_handle_standard_args(DotnetSdk
     REQUIRED_VARS CODICIL_FRAMEWORK_DIR CODICIL_DOTNET CODICIL_CSC CODICIL_REFERENCE_DIR
-    REASON_FAILURE_MESSAGE "Codicil needs a .NET 10 SDK. Run ./dev build, which installs one, or set CODICIL_DOTNET.")
+    REASON_FAILURE_MESSAGE
+        "Codicil needs a .NET 10 SDK. Put its dotnet on the PATH, or set CODICIL_DOTNET. Codicil's ./dev installs one.")
