@@ -1,0 +1,47 @@
+// usage: arena [--headless] MOD.dll...
+#include "window.h"
+
+#include <cstdio>
+
+namespace {
+
+/// Half a minute of play, as fast as it will go. With no input, the rules steer the player.
+int playHeadless(arena::Game& game) {
+    std::string banner;
+    for (int frame = 0; frame < 30 * arena::kFramesPerSecond; ++frame) {
+        game.step({});
+        if (game.world().banner != banner) std::puts((banner = game.world().banner).c_str());
+    }
+    std::printf("score %d\n", game.world().score);
+    for (const arena::Mod& mod : game.mods())
+        if (mod.failure().empty())
+            std::printf("%s: %.3f ms a frame, %zu KB\n", mod.name().c_str(), mod.millisecondsPerFrame(),
+                        mod.memoryBytes() >> 10);
+    return 0;
+}
+
+int report(const std::string& problem) {
+    std::fprintf(stderr, "%s\n", problem.c_str());
+    return 1;
+}
+
+} // namespace
+
+int main(int count, char** arguments) {
+    std::vector<std::filesystem::path> mods(arguments + 1, arguments + count);
+    const bool isHeadless = std::erase(mods, "--headless") > 0;
+    if (mods.empty() || std::ranges::any_of(mods, [](const auto& mod) { return mod.extension() != ".dll"; }))
+        return report("usage: arena [--headless] MOD.dll...");
+
+    codicil::Result<codicil::Runtime> runtime = codicil::Runtime::create();
+    if (!runtime) return report(runtime.error().toString());
+    if (const codicil::Result<> bound = runtime->bind(arena::describe); !bound) return report(bound.error().toString());
+
+    arena::Game game(*runtime, mods);
+    if (isHeadless) return playHeadless(game);
+#if ARENA_HAS_WINDOW
+    return arena::playInWindow(game);
+#else
+    return report("this build has only --headless: install SDL2 and SDL2_gfx, and run CMake again");
+#endif
+}
