@@ -30,9 +30,11 @@ fi
 # These reach widely into the class library, its constant data and its resources.
 quietly "$prefix/bin/codicil" pack --allow-list --output "$scratch/for mods"
 [[ ! -f "$scratch/for mods/System.Net.Mail.dll" ]] || fail "the allow-list should not reach System.Net.Mail"
+outcome() { "$1" run --trusted "${@:2}" || echo "exit code $?"; }
 for name in collections numerics serializers text; do
     program=$build/tests/programs/programs/release/library_$name.dll
-    "$build/codicil" run --trusted "$program" >"$scratch/expected"
-    "$prefix/bin/codicil" run --trusted --class-library "$scratch/for mods" "$program" | cmp "$scratch/expected" ||
+    [[ -f $program ]] || fail "$program has not been built"
+    diff --text <(outcome "$build/codicil" "$program") \
+        <(outcome "$prefix/bin/codicil" --class-library "$scratch/for mods" "$program") ||
         fail "$program differs on the packed class library"
 done
