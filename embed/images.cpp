@@ -5,14 +5,6 @@
 namespace codicil::embed {
 namespace {
 
-vm::Mapping mapFile(const std::filesystem::path& path) {
-    try {
-        return vm::Mapping::file(path.string());
-    } catch (const std::system_error& error) {
-        vm::fail(vm::FailureKind::BadImage, "cannot read {}: {}", path.string(), error.code().message());
-    }
-}
-
 template <class Read>
 void addPdb(const DomainState& state, vm::Image& image, const Read& read) {
     try {
@@ -23,6 +15,14 @@ void addPdb(const DomainState& state, vm::Image& image, const Read& read) {
 }
 
 } // namespace
+
+vm::Mapping mapFile(const std::filesystem::path& path) {
+    try {
+        return vm::Mapping::file(path.string());
+    } catch (const std::system_error& error) {
+        vm::fail(vm::FailureKind::BadImage, "cannot read {}: {}", path.string(), error.code().message());
+    }
+}
 
 std::shared_ptr<const vm::Image> makeImage(const DomainState& state, vm::Bytes bytes, vm::Bytes pdb, std::string name) {
     const std::string pdbName = "the PDB for " + name;

@@ -6,6 +6,9 @@
 
 namespace codicil::embed {
 
+/// Fails with BadImage.
+vm::Mapping mapFile(const std::filesystem::path& path);
+
 /// With no `pdb`, it has the one that is embedded in it, if any.
 std::shared_ptr<const vm::Image> makeImage(const DomainState& state, vm::Bytes bytes, vm::Bytes pdb, std::string name);
 /// Takes the PDB that lies beside the file, if none is embedded.

@@ -1,6 +1,6 @@
 #include "embed/reachable_assemblies.h"
 
-#include "embed/domain_options.h"
+#include "embed/images.h"
 #include "vm/types/type_system.h"
 
 #include <set>
@@ -12,6 +12,10 @@ using namespace vm;
 using namespace vm::column;
 
 constexpr std::uint32_t kVisibilityMask = 0x7, kTopLevelPublic = 0x1;
+
+std::shared_ptr<const Image> readScript(const std::filesystem::path& file) {
+    return loadImage(mapFile(file).bytes(), file.string());
+}
 
 /// Whether the rules let sandboxed code use any of a top-level type.
 bool isAllowed(const Image& image, Token definition, const Policy& hostRules) {
@@ -74,7 +78,7 @@ void ReachableAssemblies::addByName(std::string_view name) {
 void ReachableAssemblies::addForScripts(std::span<const std::filesystem::path> files) {
     std::vector<std::shared_ptr<const Image>> pending;
     std::set<std::string, std::less<>> known;
-    for (const std::filesystem::path& file : files) known.emplace(pending.emplace_back(readImage(file))->name());
+    for (const std::filesystem::path& file : files) known.emplace(pending.emplace_back(readScript(file))->name());
 
     while (!pending.empty()) {
         const std::shared_ptr<const Image> script = std::move(pending.back());
@@ -90,7 +94,7 @@ void ReachableAssemblies::addForScripts(std::span<const std::filesystem::path> f
                 if (!isPlainFileName(name) || !exists(file))
                     fail(FailureKind::Missing, "{} needs the assembly {}, which is not beside it", metadata.file(),
                          name);
-                pending.push_back(readImage(file));
+                pending.push_back(readScript(file));
             }
         }
     }
