@@ -13,4 +13,4 @@ set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
 
 set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu
-    -E "LD_LIBRARY_PATH=${CODICIL_SYSROOT}/usr/lib/aarch64-linux-gnu")
+    -E "LD_LIBRARY_PATH=${CODICIL_SYSROOT}/usr/lib/aarch64-linux-gnu:${CODICIL_SYSROOT}/lib/aarch64-linux-gnu")

@@ -73,5 +73,10 @@ needSysroot() {
     (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "$@") </dev/null >&2
     for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder"; done
     rm -rf "$folder/apt"
+    # An absolute link, such as libz.so, would lead out of the folder.
+    local link
+    while IFS= read -r link; do
+        ln -sf "$folder$(readlink "$link")" "$link"
+    done < <(find "$folder" -lname '/*')
     printf '%s' "$*" >"$folder/complete"
 }
