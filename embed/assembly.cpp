@@ -154,10 +154,10 @@ Result<std::vector<Refusal>> Assembly::check() const {
 }
 
 Result<> Assembly::compileAhead() const {
-    vm::Module& module = *static_cast<vm::Module*>(module_);
     for (std::uint32_t row = 1, isLast = 0; isLast == 0; ++row) {
         // Each method gets the limits of one call.
         Result<> outcome = embed::enter(*domain_, [&](vm::Domain& domain) {
+            vm::Module& module = *domain_->follow<vm::Module>(*module_);
             isLast = row >= module.metadata.rowCount(vm::Table::MethodDef);
             if (!module.metadata.rows(vm::Table::MethodDef).contains(row)) return;
             vm::Method* method = resolveMethod(module, {vm::Table::MethodDef, row}, {});

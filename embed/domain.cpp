@@ -5,10 +5,6 @@
 #include "vm/corelib/core_library.h"
 #include "vm/interp/interpreter.h"
 
-#if CODICIL_JIT
-#include "jit/method_compiler.h"
-#endif
-
 namespace codicil {
 
 std::string_view defaultPolicy() { return vm::Policy::standardText(); }
@@ -16,14 +12,10 @@ std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
     auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
-    [[maybe_unused]] const DomainOptions::Tuning tuning = options.tuning;
+    
     state->domain = std::make_unique<vm::Domain>(embed::toVmOptions(std::move(options), *state), shared.library,
                                                  vm::interp::interpreter(), shared.registry);
-#if CODICIL_JIT
-    if (shared.compilesMethods && tuning.compilesMethods)
-        state->domain->compiler = jit::makeMethodCompiler(*state->domain, {shared.writesPerfMap, tuning.maxRegisters});
-#endif
-    state->bridge = std::make_unique<embed::Bridge>(*state);
+state->bridge = std::make_unique<embed::Bridge>(*state);
     Domain created(state);
     const Result<> installed =
         embed::enter(*state, [](vm::Domain& domain) { vm::corelib::CoreLibrary::install(domain); });

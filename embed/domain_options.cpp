@@ -2,11 +2,19 @@
 
 #include "embed/images.h"
 
+#if CODICIL_JIT
+#include "jit/method_compiler.h"
+#endif
+
 namespace codicil::embed {
 
 vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     vm::DomainOptions result;
     result.heap = {options.heapBytes, options.tuning.youngBytes};
+    auto& [reserve, release, discard] = options.pages;
+    if (!reserve != !release || (discard && !reserve))
+        vm::fail(vm::FailureKind::Misuse, "DomainOptions::pages needs both reserve and release");
+    result.heap.pages = {std::move(reserve), std::move(release), std::move(discard)};
     result.stackBytes = options.stackBytes;
     result.budget.fuel = options.fuelPerCall;
     if (options.timePerCall) result.budget.nanoseconds = options.timePerCall->count();
@@ -15,6 +23,11 @@ vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     result.trustsAll = options.trustAllAssemblies;
     result.hotCalls = options.tuning.hotCalls;
     result.hotTurns = options.tuning.hotTurns;
+    #if CODICIL_JIT
+    if (state.runtime->compilesMethods && options.tuning.compilesMethods)
+        result.makeCompiler = [settings = jit::CompilerOptions{state.runtime->writesPerfMap, options.tuning.maxRegisters}](
+                                  vm::Domain& domain) { return jit::makeMethodCompiler(domain, settings); };
+#endif
     result.writeOutput = options.writeOutput ? std::move(options.writeOutput) : vm::writeStandardOutput;
     result.writeError = options.writeError ? std::move(options.writeError) : vm::writeStandardError;
     state.measuresTime = options.measureTime;
