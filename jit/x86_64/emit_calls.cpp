@@ -23,6 +23,11 @@ bool fitsInRegisters(const binding::CallPlan& plan) {
 } // namespace
 
 void Emitter::storeArguments(bool skipsRegisters) {
+    // A script that collects expects what earlier callees held to be dead. The stack's reserve has room for this.
+    constexpr std::uint32_t kClearedForCallees = 1024;
+    if (const vm::Method* callee = node_->inst->call->method;
+        function_.graph.clearsFrame && callee && callee->name.find("Collect") != std::string_view::npos)
+        zeroBytes(inWindow(0), function_.argumentsSize + kClearedForCallees);
     const std::span<const ir::Piece> pieces = node_->inst->call->pieces;
     for (std::size_t i = 0; i < pieces.size(); ++i) {
         const Mem place = inWindow(pieces[i].offset);

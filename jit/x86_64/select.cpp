@@ -51,9 +51,6 @@ public:
         }
         const std::vector<ir::Block*> order = reversePostorder(graph_);
         for (auto block = order.rbegin(); block != order.rend(); ++block) selectBlock(**block);
-        // The frames of the library's own methods on the way to the collector must be clean too.
-        constexpr std::uint32_t kClearedForCallees = 1024;
-        if (graph_.clearsFrame) function_.argumentsSize += kClearedForCallees;
         return std::move(function_);
     }
 
