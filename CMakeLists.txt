@@ -3,6 +3,7 @@ project(Codicil VERSION 0.1.0 DESCRIPTION "Runs C# inside a game" LANGUAGES CXX)
 
 option(CODICIL_JIT "Emit machine code with asmjit" ON)
 option(CODICIL_FOR_SHARED_LIBRARY "Build code that can be linked into a shared library" ${BUILD_SHARED_LIBS})
+option(CODICIL_TOOLS "Build codicil::tools, the debug server and profile files, on nlohmann-json" ON)
 option(CODICIL_CHECKED "Keep a shadow tag for every slot and assert it on every instruction" OFF)
 option(CODICIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(CODICIL_FUZZ "Build the libFuzzer targets (needs Clang)" OFF)

@@ -1,7 +1,5 @@
 #include "cli/commands.h"
 
-#include "cli/script_compiler.h"
-
 #include <fmt/core.h>
 #include <fstream>
 #include <sstream>
@@ -10,9 +8,24 @@
 namespace codicil::cli {
 namespace {
 
-int report(const Error& error) {
-    fmt::print(stderr, "{}{}\n",
-               error.kind == ErrorKind::Exception ? "Unhandled exception. " : "codicil: ", error.toString());
+std::string readPolicy(const Settings& settings) {
+    if (settings.policyFile.empty()) return {};
+    return (std::ostringstream() << std::ifstream(settings.policyFile).rdbuf()).str();
+}
+
+/// Loads the file into a new domain, and returns what `use` makes of it.
+int withAssembly(const Settings& settings, const std::function<int(const Assembly&)>& use) {
+    Result<Domain> domain = createDomain(settings);
+    return domain ? withAssembly(*domain, settings, use) : report(domain.error());
+}
+
+} // namespace
+
+void printToStderr(std::string_view text) { fmt::print(stderr, "{}", text); }
+
+int report(const Error& error, const Print& print) {
+    print(fmt::format("{}{}\n",
+                      error.kind == ErrorKind::Exception ? "Unhandled exception. " : "codicil: ", error.toString()));
     switch (error.kind) {
     case ErrorKind::OutOfFuel:
     case ErrorKind::Timeout:
@@ -25,35 +38,27 @@ int report(const Error& error) {
     }
 }
 
-std::string readPolicy(const Settings& settings) {
-    if (settings.policyFile.empty()) return {};
-    return (std::ostringstream() << std::ifstream(settings.policyFile).rdbuf()).str();
+Result<Domain> createDomain(const Settings& settings) {
+    const Result<Runtime> runtime = Runtime::create(settings.runtime);
+    if (!runtime) return runtime.error();
+    DomainOptions options = settings.domain;
+    options.policy = readPolicy(settings);
+    return Domain::create(*runtime, std::move(options));
 }
 
-/// Loads the file into a new domain, and returns what `use` makes of it.
-template <class Use>
-int withAssembly(const Settings& settings, const Use& use) {
-    const Result<Runtime> runtime = Runtime::create(settings.runtime);
-    if (!runtime) return report(runtime.error());
-
+int withAssembly(Domain& domain, const Settings& settings, const std::function<int(const Assembly&)>& use,
+                 const Print& print) {
     std::filesystem::path file = settings.file;
     if (strcasecmp(file.extension().c_str(), ".cs") == 0) {
-        const CompileResult compiled = compileScript(file);
-        fmt::print(stderr, "{}", compiled.messages);
+        const CompileResult compiled = compileScript(file, settings.optimization);
+        if (!compiled.messages.empty()) print(compiled.messages);
         if (compiled.status == CompileResult::Status::NoCompiler) return kExitNoCompiler;
         if (compiled.status != CompileResult::Status::Compiled) return kExitBadAssembly;
         file = compiled.assembly;
     }
-
-    DomainOptions options = settings.domain;
-    options.policy = readPolicy(settings);
-    Result<Domain> domain = Domain::create(*runtime, std::move(options));
-    if (!domain) return report(domain.error());
-    const Result<Assembly> assembly = domain->loadFile(file);
-    return assembly ? use(*assembly) : report(assembly.error());
+    const Result<Assembly> assembly = domain.loadFile(file);
+    return assembly ? use(*assembly) : report(assembly.error(), print);
 }
-
-} // namespace
 
 int run(const Settings& settings, std::span<const std::string> arguments) {
     return withAssembly(settings, [&](const Assembly& assembly) {

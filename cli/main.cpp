@@ -1,5 +1,7 @@
 // The command line of codicil.
 #include "cli/commands.h"
+#include "cli/debug.h"
+#include "cli/profile.h"
 
 #include <CLI/CLI.hpp>
 
@@ -94,8 +96,8 @@ int main(int count, char** arguments) {
     app.set_version_flag("--version", CODICIL_VERSION, "Print the version and exit");
     app.footer(
         "Exit codes: the script's own; 64 for a wrong command line; 65 for a file that is malformed or refused;\n"
-        "69 if a .cs file needs a .NET 10 SDK and there is none; 70 for an unhandled exception; 75 for exhausted\n"
-        "fuel, time, heap or stack.");
+        "69 if a .cs file needs a .NET 10 SDK and there is none; 70 for an unhandled exception; 73 for a profile\n"
+        "that cannot be written; 75 for exhausted fuel, time, heap or stack.");
 
     std::vector<std::string> scriptArguments;
     CLI::App& run = *app.add_subcommand("run", "Run a program");
@@ -103,6 +105,16 @@ int main(int count, char** arguments) {
     addFileOptions(run, settings);
     run.add_option("ARGS", scriptArguments, "Passed to the program")->type_name("");
     run.positionals_at_end();
+    std::filesystem::path profileFile;
+    run.add_option("--profile", profileFile, "Write a profile for speedscope, and print the ten hottest methods")
+        ->type_name("OUT.json");
+
+    CLI::App& debug = *app.add_subcommand("debug", "Be a debug adapter on stdin and stdout, for an editor to start");
+    addRunOptions(debug, settings);
+    addFileOptions(debug, settings);
+    debug.get_option("FILE")->required(false)->description("The program, unless the launch request names one");
+    debug.add_option("ARGS", scriptArguments, "Passed to the program")->type_name("");
+    debug.positionals_at_end();
 
     CLI::App& check = *app.add_subcommand("check", "Verify every method without running it, and list what is refused");
     addFileOptions(check, settings);
@@ -126,6 +138,14 @@ int main(int count, char** arguments) {
         return app.exit(error) == 0 ? 0 : cli::kExitUsage;
     }
     if (pack.parsed()) return cli::pack(settings, packFolder, packOptions);
+    if (debug.parsed() || !profileFile.empty()) {
+#if CODICIL_TOOLS
+        return debug.parsed() ? cli::debug(settings, scriptArguments)
+                              : cli::profile(settings, scriptArguments, profileFile);
+#else
+        return cli::report({ErrorKind::Misuse, "debug and --profile need a build with CODICIL_TOOLS"});
+#endif
+    }
     if (policy.parsed()) return cli::printPolicy();
     if (check.parsed()) return cli::check(settings);
     return run.parsed() ? cli::run(settings, scriptArguments) : cli::disassemble(settings, method);

@@ -34,9 +34,15 @@ using Status = CompileResult::Status;
 
 // FileBasedProgram admits a leading "#!" line.
 constexpr std::array kRoslynOptions = {
-    "-nologo",         "-noconfig",           "-utf8output",           "-optimize",
-    "-unsafe",         "-langversion:latest", "-nullable:annotations", "-features:FileBasedProgram",
-    "-debug:portable", "-deterministic",
+    "-nologo",
+    "-noconfig",
+    "-utf8output",
+    "-unsafe",
+    "-langversion:latest",
+    "-nullable:annotations",
+    "-features:FileBasedProgram",
+    "-debug:portable",
+    "-deterministic",
 };
 
 // For one short compile, the server collector and profile-guided tiering only cost time; and ICU may be missing.
@@ -66,6 +72,7 @@ struct Inputs {
     std::string assemblyFileName;
     std::vector<fs::path> references;
     std::string hash;
+    const char* optimizationOption;
 };
 
 /// Empty when the file cannot be read, with the reason in errno.
@@ -162,10 +169,14 @@ std::string assemblyFileNameFor(const fs::path& source, const Sdk& sdk) {
 fs::path pdbOf(fs::path assembly) { return assembly.replace_extension(".pdb"); }
 
 /// Empty when the source cannot be read, with the reason in errno.
-std::optional<Inputs> readInputs(const fs::path& source, const Sdk& sdk) {
+std::optional<Inputs> readInputs(const fs::path& source, const Sdk& sdk, Optimization optimization) {
     const auto text = readFile(source);
     if (!text) return std::nullopt;
-    Inputs inputs{fs::absolute(source), assemblyFileNameFor(source, sdk), {}, {}};
+    Inputs inputs{fs::absolute(source),
+                  assemblyFileNameFor(source, sdk),
+                  {},
+                  {},
+                  optimization == Optimization::On ? "-optimize" : "-define:DEBUG"};
 
     std::vector<XXH128_hash_t> parts;
     const auto add = [&parts](std::string_view part) { parts.push_back(XXH3_128bits(part.data(), part.size())); };
@@ -175,6 +186,7 @@ std::optional<Inputs> readInputs(const fs::path& source, const Sdk& sdk) {
     add(sdk.referenceFolder.native());
     add(kImplicitUsings);
     for (const char* option : kRoslynOptions) add(option);
+    add(inputs.optimizationOption);
 
     for (const fs::path& dll : dllsIn(inputs.source.parent_path())) {
         const bool isEarlierBuild = dll.stem() == source.stem() || dll.filename() == inputs.assemblyFileName;
@@ -228,7 +240,7 @@ bool hasQuoteOrWildcard(const fs::path& source) {
 CompileResult runRoslyn(const Sdk& sdk, const Inputs& inputs, const std::vector<fs::path>& sources,
                         const fs::path& folder) {
     const fs::path assembly = folder / inputs.assemblyFileName;
-    std::vector<std::string> command{sdk.dotnet, sdk.roslyn};
+    std::vector<std::string> command{sdk.dotnet, sdk.roslyn, inputs.optimizationOption};
     command.insert(command.end(), kRoslynOptions.begin(), kRoslynOptions.end());
     command.push_back("-out:" + quotedForRoslyn(assembly));
     for (const fs::path& dll : dllsIn(sdk.referenceFolder)) command.push_back("-reference:" + quotedForRoslyn(dll));
@@ -320,9 +332,10 @@ void markUsed(const fs::path& entry) {
     fs::last_write_time(entry, fs::file_time_type::clock::now(), readOnlyCache);
 }
 
-CompileResult compileThroughCache(const fs::path& source, const Sdk& sdk, const fs::path& cacheFolder) {
+CompileResult compileThroughCache(const fs::path& source, const Sdk& sdk, const fs::path& cacheFolder,
+                                  Optimization optimization) {
     for (;;) {
-        const auto inputs = readInputs(source, sdk);
+        const auto inputs = readInputs(source, sdk, optimization);
         if (!inputs)
             return {Status::Unreadable, {}, fmt::format("cannot read {}: {}\n", source.native(), std::strerror(errno))};
         if (hasQuoteOrWildcard(inputs->source))
@@ -342,7 +355,7 @@ CompileResult compileThroughCache(const fs::path& source, const Sdk& sdk, const 
         copyReferences(*inputs, pending.folder());
 
         // If a file was saved while Roslyn ran, the result may not be what the hash stands for.
-        const auto inputsNow = readInputs(source, sdk);
+        const auto inputsNow = readInputs(source, sdk, optimization);
         if (!inputsNow || inputsNow->hash != inputs->hash) continue;
         pending.publishAs(assembly);
         result.assembly = assembly;
@@ -352,20 +365,21 @@ CompileResult compileThroughCache(const fs::path& source, const Sdk& sdk, const 
 
 } // namespace
 
-CompileResult compileScript(const fs::path& source, const fs::path& dotnetRoot, const fs::path& cacheFolder) {
+CompileResult compileScript(const fs::path& source, const fs::path& dotnetRoot, const fs::path& cacheFolder,
+                            Optimization optimization) {
     try {
-        return compileThroughCache(source, findSdk(dotnetRoot), cacheFolder);
+        return compileThroughCache(source, findSdk(dotnetRoot), cacheFolder, optimization);
     } catch (const std::runtime_error& error) {
         return {Status::NoCompiler, {}, fmt::format("cannot compile {}: {}\n", source.native(), error.what())};
     }
 }
 
-CompileResult compileScript(const fs::path& source) {
+CompileResult compileScript(const fs::path& source, Optimization optimization) {
     // The XDG specification has a relative path ignored.
     for (const auto& [variable, suffix] : {std::pair{"XDG_CACHE_HOME", "codicil"}, {"HOME", ".cache/codicil"}}) {
         const char* folder = std::getenv(variable);
         if (folder != nullptr && folder[0] == '/')
-            return compileScript(source, findDotnetRoot(), fs::path(folder) / suffix / "scripts");
+            return compileScript(source, findDotnetRoot(), fs::path(folder) / suffix / "scripts", optimization);
     }
     return {Status::NoCompiler, {}, "there is no folder for compiled scripts: set XDG_CACHE_HOME or HOME\n"};
 }

@@ -18,12 +18,15 @@ struct CompileResult {
     std::string messages;
 };
 
+/// Without it, Roslyn keeps every local and every statement for a debugger, and defines DEBUG.
+enum class Optimization { On, Off };
+
 /// Compiles one C# file with the .NET SDK's Roslyn, referring to the assemblies in the same folder.
 /// The result is cached by content under $XDG_CACHE_HOME/codicil. Any number of processes may call this at once.
-CompileResult compileScript(const std::filesystem::path& source);
+CompileResult compileScript(const std::filesystem::path& source, Optimization optimization = Optimization::On);
 
 /// The same, with the SDK under `dotnetRoot` and the results in `cacheFolder`.
 CompileResult compileScript(const std::filesystem::path& source, const std::filesystem::path& dotnetRoot,
-                            const std::filesystem::path& cacheFolder);
+                            const std::filesystem::path& cacheFolder, Optimization optimization = Optimization::On);
 
 } // namespace codicil::cli

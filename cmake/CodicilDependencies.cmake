@@ -7,6 +7,10 @@ find_package(CLI11 REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
+if(CODICIL_TOOLS)
+    find_package(nlohmann_json 3.11 REQUIRED)
+endif()
+
 if(CODICIL_JIT)
     find_package(asmjit REQUIRED)
 

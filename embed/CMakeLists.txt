@@ -12,3 +12,7 @@ target_compile_definitions(codicil_embed PRIVATE CODICIL_FRAMEWORK_DIR="${CODICI
 target_compile_options(codicil_embed PRIVATE -fno-strict-aliasing)
 # Every file includes it, and with it most of the standard library.
 target_precompile_headers(codicil_embed PRIVATE state.h)
+
+if(CODICIL_TOOLS)
+    add_subdirectory(tools)
+endif()

@@ -1,21 +1,14 @@
+#include "tests/embed/files.h"
 #include "tests/embed/game.h"
 #include "tests/embed/results.h"
 
 #include <codicil/codicil.h>
-
-#include <fstream>
 
 namespace codicil {
 namespace {
 
 std::filesystem::path buildIn(std::string_view folder, std::string_view file = "Mod.dll") {
     return std::filesystem::path(BUILDS) / folder / file;
-}
-
-std::vector<std::byte> bytesOf(const std::filesystem::path& path) {
-    std::vector<std::byte> bytes(file_size(path));
-    std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
-    return bytes;
 }
 
 /// The reason and the count; empty if the report has no such subject.
