@@ -23,12 +23,13 @@ int debug(Settings settings, std::span<const std::string> arguments) {
     Result<DebugServer> started = DebugServer::serve(*domain, STDIN_FILENO, STDOUT_FILENO);
     if (!started) return report(started.error());
     server = &*started;
-    const std::optional<DebugLaunch> launch = server->waitForClient();
+    const std::optional<DebugLaunch> launch = server->waitForLaunch();
     if (!launch) return 0;
     if (!launch->program.empty()) settings.file = launch->program;
     if (!launch->arguments.empty()) arguments = launch->arguments;
 
     const auto run = [&](const Assembly& assembly) {
+        if (!server->waitForClient()) return 0;
         const Result<int> code = assembly.runMain(arguments);
         // A client that leaves interrupts the program.
         return code ? *code : server->isConnected() ? report(code.error(), printError) : 0;

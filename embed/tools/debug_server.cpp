@@ -6,6 +6,8 @@ namespace {
 
 using embed::DebugSession;
 
+constexpr int kWaitSlice = 10; ///< Milliseconds.
+
 /// The domain's hold on a session, which ends with either of them.
 class Attachment final : public embed::Tool {
 public:
@@ -73,13 +75,17 @@ bool DebugServer::isConnected() const { return session_->connection.isOpen(); }
 
 void DebugServer::poll() { session_->pump(0); }
 
-std::optional<DebugLaunch> DebugServer::waitForClient(std::optional<std::chrono::milliseconds> timeout) {
-    constexpr int kSlice = 10;
-    const auto start = std::chrono::steady_clock::now();
-    while (!session_->launch() && session_->connection.isUsable() &&
-           (!timeout || std::chrono::steady_clock::now() - start < *timeout))
-        session_->pump(kSlice);
+std::optional<DebugLaunch> DebugServer::waitForLaunch() {
+    while (!session_->launch() && session_->connection.isUsable()) session_->pump(kWaitSlice);
     return session_->launch();
+}
+
+bool DebugServer::waitForClient(std::optional<std::chrono::milliseconds> timeout) {
+    const auto start = std::chrono::steady_clock::now();
+    while (!session_->isConfigured() && session_->connection.isUsable() &&
+           (!timeout || std::chrono::steady_clock::now() - start < *timeout))
+        session_->pump(kWaitSlice);
+    return session_->isConfigured();
 }
 
 void DebugServer::print(std::string_view text, bool isError) { session_->print(text, isError ? "stderr" : "stdout"); }

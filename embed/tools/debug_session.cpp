@@ -70,7 +70,10 @@ void DebugSession::pump(int milliseconds) {
         for (int count = 0; count < kMostMessages && !(stop_ && stop_->resume); ++count) {
             const std::optional<std::string> message = connection.receive();
             if (!message) break;
+            const bool wasLaunched = launch().has_value();
             handle(*message);
+            // The host may now load the program, which the breakpoints that follow need.
+            if (launch() && !wasLaunched) break;
         }
         if (connection.isOpen() && domain_ && domain_->types.modules().size() != boundModuleCount_)
             bindBreakpoints(true);

@@ -26,10 +26,8 @@ public:
 
     /// Handles what has arrived, after waiting up to that long for it.
     void pump(int milliseconds);
-    /// Empty until the client has finished its configuration.
-    [[nodiscard]] std::optional<DebugLaunch> launch() const {
-        return client_.isConfigured ? client_.launch : std::nullopt;
-    }
+    [[nodiscard]] const std::optional<DebugLaunch>& launch() const { return client_.launch; }
+    [[nodiscard]] bool isConfigured() const { return client_.launch && client_.isConfigured; }
     void print(std::string_view text, std::string_view category);
     void reportExit(int exitCode);
     /// Says goodbye to the client, and takes no other.

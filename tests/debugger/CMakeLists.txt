@@ -1,13 +1,14 @@
 codicil_compile_csharp(OUTPUT Debuggee.dll SOURCES Debuggee.cs DEBUG)
 
-# The same program, optimised and with its PDB inside it. It has no file beside it for codicil_compile_csharp to keep.
+# The same program, optimised, as if on another machine, and with its PDB inside it. codicil_compile_csharp would
+# look for one beside it.
 set(references System.Runtime System.Collections System.Console)
 list(TRANSFORM references REPLACE ".+" "-reference:${CODICIL_REFERENCE_DIR}/\\0.dll")
 add_custom_command(OUTPUT embedded/Debuggee.dll
     COMMAND "${CMAKE_COMMAND}" -E make_directory embedded
     COMMAND "${CMAKE_COMMAND}" -E env DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1 "${CODICIL_DOTNET}" "${CODICIL_CSC}"
         -nologo -noconfig -deterministic -optimize -debug:embedded -nowarn:169,414,649 -out:embedded/Debuggee.dll
-        ${references} "${CMAKE_CURRENT_SOURCE_DIR}/Debuggee.cs"
+        "-pathmap:${CMAKE_CURRENT_SOURCE_DIR}=/compiled/elsewhere" ${references} "${CMAKE_CURRENT_SOURCE_DIR}/Debuggee.cs"
     DEPENDS Debuggee.cs
     VERBATIM)
 add_custom_target(debugger_assemblies DEPENDS Debuggee.dll embedded/Debuggee.dll)

@@ -3,8 +3,8 @@
 namespace codicil {
 namespace {
 
-std::string placeOf(const std::string& method, const std::string& mark) {
-    return "   at Debuggee." + method + "(Int32 by) in " SOURCE ":line " + std::to_string(lineOf(mark));
+std::string placeOf(const std::string& method, const std::string& source, const std::string& mark) {
+    return "   at Debuggee." + method + "(Int32 by) in " + source + ":line " + std::to_string(lineOf(mark));
 }
 
 class Pdb : public testing::Test {
@@ -23,13 +23,15 @@ protected:
 };
 
 TEST_F(Pdb, GivesLinesThroughInlinedAndAsyncFrames) {
-    for (const char* file : {"Debuggee.dll", "embedded/Debuggee.dll"}) {
+    for (const auto& [file, source] : {std::pair<std::string, std::string>{"Debuggee.dll", SOURCE},
+                                       {"embedded/Debuggee.dll", "/compiled/elsewhere/Debuggee.cs"}}) {
         for (const std::uint32_t hotCalls : {0, 40}) {
             Domain domain = makeDomain(hotCalls);
             const Assembly assembly = must(domain.loadFile(built(file)));
-            const std::string innermost = placeOf("Divide", "divide") + '\n';
-            EXPECT_EQ(traceOf(assembly, "Debuggee.Fail"), innermost + placeOf("Fail", "fail"));
-            EXPECT_PRED2(contains, traceOf(assembly, "Debuggee.Wait"), innermost + placeOf("Later", "resumed") + '\n');
+            const std::string innermost = placeOf("Divide", source, "divide") + '\n';
+            EXPECT_EQ(traceOf(assembly, "Debuggee.Fail"), innermost + placeOf("Fail", source, "fail"));
+            EXPECT_PRED2(contains, traceOf(assembly, "Debuggee.Wait"),
+                         innermost + placeOf("Later", source, "resumed") + '\n');
         }
     }
     EXPECT_TRUE(warnings.empty());

@@ -23,9 +23,9 @@ protected:
         client->request(command, arguments);
     }
 
-    Json breakAt(const std::string& mark, const std::string& condition = "", const std::string& path = SOURCE) {
+    Json breakAt(const std::string& mark, const std::string& condition = "") {
         const Json breakpoint = {{"line", lineOf(mark)}, {"condition", condition}};
-        return client->request("setBreakpoints", {{"source", {{"path", path}}},
+        return client->request("setBreakpoints", {{"source", {{"path", SOURCE}}},
                                                   {"breakpoints", Json::array({breakpoint})}})["breakpoints"][0];
     }
     void clearBreakpoints() { client->request("setBreakpoints", {{"source", {{"path", SOURCE}}}}); }
@@ -237,9 +237,13 @@ TEST_F(Attached, StopsWhereAConditionFails) {
 
 TEST_F(Attached, KeepsBreakpointsThroughAReload) {
     breakAt("multiply");
-    must(play([&] { return domain.reloadFile(built("embedded/Debuggee.dll")); }).get());
+    must(play([&] { return domain.reload({.drop = {"Debuggee"}}); }).get());
+    EXPECT_EQ(client->awaitEvent("breakpoint")["breakpoint"]["verified"], false);
+    program = must(play([&] { return domain.reloadFile(built("embedded/Debuggee.dll")); }).get()).assemblies.at(0);
+    EXPECT_EQ(client->awaitEvent("breakpoint")["breakpoint"]["verified"], true);
     auto result = call("Sum", 1);
     EXPECT_EQ(awaitStop("breakpoint"), lineOf("multiply"));
+    EXPECT_EQ(frames()[0]["source"]["path"], SOURCE);
     resume();
     EXPECT_EQ(must(result.get()), 0);
 }
@@ -353,9 +357,8 @@ private:
 
 TEST_F(Command, LaunchesAProgram) {
     begin("launch", {{"program", built("Debuggee.dll").string()}, {"args", {"a", "b", "c"}}, {"stopOnEntry", true}});
-    EXPECT_EQ(breakAt("main")["verified"], false);
+    EXPECT_EQ(breakAt("main")["verified"], true);
     client->request("configurationDone");
-    EXPECT_EQ(client->awaitEvent("breakpoint")["breakpoint"]["verified"], true);
     EXPECT_EQ(awaitStop("entry"), lineOf("main") - 1);
     resume();
     EXPECT_EQ(awaitStop("breakpoint"), lineOf("main"));
@@ -370,7 +373,6 @@ TEST_F(Command, LaunchesAProgram) {
 
 TEST_F(Command, ReportsAProgramThatCannotBeLoaded) {
     begin("launch", {{"program", built("Absent.dll").string()}});
-    client->request("configurationDone");
     EXPECT_PRED2(contains, client->awaitEvent("output")["output"].get<std::string>(), "cannot read");
     EXPECT_EQ(client->awaitEvent("exited")["exitCode"], 65);
 }

@@ -189,9 +189,9 @@ Object* Migration::carryInto(const CopyStep& step, Object* old, Type* holder) {
         copy = inertDelegate(old->type);
     if (!copy) return nullptr;
     const bool fits = copy->type == step.type || isInstanceOf(to_, copy, step.type);
-    // The library casts some of what it keeps as `object` without a check.
-    const bool isTrustedBlindly =
-        step.isLibrarys && step.type->elementType == ElementType::Object && copy->type == counterparts.of(old->type);
+    // The library casts some of what it keeps as an object or an interface without a check.
+    const bool isVague = step.type->elementType == ElementType::Object || step.type->isInterface();
+    const bool isTrustedBlindly = step.isLibrarys && isVague && copy->type == counterparts.of(old->type);
     if (fits && (!isTrustedBlindly || counterparts.keepsSupertypes(old->type))) return copy;
     lose(step, holder, "its value no longer fits its type");
     return nullptr;

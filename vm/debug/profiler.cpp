@@ -60,7 +60,8 @@ void Profiler::record(std::optional<Method*> leaf, Cost cost) {
 void Profiler::callBegins() { lastReading_ = monotonicNanoseconds(); }
 
 void Profiler::callEnds() {
-    book(scriptTime_);
+    // A call that takes no step, such as one that only collects, has no stack to blame.
+    if (domain_.budget.spent() != 0) book(scriptTime_);
     hostCaller_ = nullptr;
     drawPollInterval();
 }

@@ -43,8 +43,11 @@ public:
 
     /// Accepts a client and answers its requests, without waiting. Call it once a frame.
     void poll();
-    /// Polls until a client has set its breakpoints. Empty if the time runs out, or if the only client has left.
-    std::optional<DebugLaunch> waitForClient(std::optional<std::chrono::milliseconds> timeout = std::nullopt);
+    /// Polls until a client asks to launch or attach. Load the program next, so that its breakpoints bind as they are
+    /// set. Empty if the only client has left.
+    std::optional<DebugLaunch> waitForLaunch();
+    /// Polls until a client has set its breakpoints. False if the time runs out, or if the only client has left.
+    bool waitForClient(std::optional<std::chrono::milliseconds> timeout = std::nullopt);
 
     /// Shows UTF-8 text in the client's console.
     void print(std::string_view text, bool isError = false);
