@@ -119,6 +119,8 @@ static class Program
             object orphan = new();
             table.Add(orphan, new Mortal("holds its key") { Payload = orphan });
             Try(() => table.Add(first, third));
+            // A pointer to the next object in the heap would keep that delegate, and so these, alive.
+            first = third = null;
         });
         Show(Collect());
         root[0] = null;

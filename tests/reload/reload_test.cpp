@@ -4,6 +4,8 @@
 
 #include <codicil/codicil.h>
 
+#include <ctime>
+
 namespace codicil {
 namespace {
 
@@ -222,10 +224,17 @@ TEST_F(ManyReloads, LeaveMemoryFlat) {
 #endif
 }
 
-TEST_F(ManyReloads, CarryALongChain) {
-    call("Churn.Grow", 100'000);
-    EXPECT_GE(must(domain.reloadFile(buildIn("after"))).objectCount, 100'000);
-    EXPECT_EQ(call<int>("Churn.Sum"), 100'000);
+/// It also prints the figures of docs/reload.md.
+TEST_F(ManyReloads, CarryLongChains) {
+    int length = 0;
+    for (const int wanted : {0, 100'000, 200'000, 400'000}) {
+        call("Churn.Grow", wanted - std::exchange(length, wanted));
+        const std::clock_t start = std::clock();
+        EXPECT_GE(must(domain.reloadFile(buildIn("after"))).objectCount, length);
+        std::printf("%d objects: %.0f ms of processor time\n", length,
+                    1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+        EXPECT_EQ(call<int>("Churn.Sum"), length);
+    }
 }
 
 } // namespace
