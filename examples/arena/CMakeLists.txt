@@ -16,10 +16,16 @@ foreach(mod IN LISTS mods)
     codicil_add_scripts(${mod} API ArenaApi SOURCES mods/${mod}.cs)
     list(APPEND mod_files "$<TARGET_PROPERTY:${mod},CODICIL_ASSEMBLY>")
 endforeach()
+add_custom_target(arena_mods)
+add_dependencies(arena_mods ${mods})
 
-add_executable(arena game.cpp main.cpp mod.cpp)
-target_link_libraries(arena PRIVATE arena_world codicil::codicil)
-add_dependencies(arena ${mods})
+find_package(Threads REQUIRED)
+add_library(arena_game STATIC game.cpp mod.cpp watcher.cpp)
+target_link_libraries(arena_game PUBLIC arena_world codicil::codicil Threads::Threads)
+
+add_executable(arena main.cpp)
+target_link_libraries(arena PRIVATE arena_game)
+add_dependencies(arena arena_mods)
 # Players write mods too, so it ships all that the sandbox allows, and not just what these three use.
 codicil_pack_class_library(arena ALLOW_LIST)
 
@@ -32,8 +38,6 @@ if(SDL2_FOUND AND SDL2_GFX_LIBRARY)
 else()
     message(STATUS "The arena is built without its window, which needs SDL2 and SDL2_gfx")
 endif()
-
-add_custom_target(play COMMAND arena ${mod_files} USES_TERMINAL VERBATIM)
 
 enable_testing()
 add_test(NAME examples.arena COMMAND arena --headless ${mod_files})

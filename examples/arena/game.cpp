@@ -8,6 +8,8 @@ Game::Game(codicil::Runtime runtime, std::span<const std::filesystem::path> modF
 
 void Game::step(Vec2 input) {
     constexpr float kSeconds = 1.0F / kFramesPerSecond;
+    if (!watcher_ || !watcher_->poll())
+        for (Mod& mod : mods_) mod.reloadIfRebuilt();
     world_.input = input;
     admitArrivals();
     for (Mod& mod : mods_) mod.update(kSeconds);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mod.h"
+#include "watcher.h"
 
 namespace arena {
 
@@ -11,6 +12,9 @@ class Game {
 public:
     /// The runtime has the bindings of `describe`.
     Game(codicil::Runtime runtime, std::span<const std::filesystem::path> modFiles);
+
+    /// From now on, saving a C# file in the folder runs the command. A mod is reloaded whenever its DLL changes.
+    void watch(const std::filesystem::path& folder, const std::string& command) { watcher_.emplace(folder, command); }
 
     void step(Vec2 input);
 
@@ -24,6 +28,7 @@ private:
     codicil::Runtime runtime_;
     World world_;
     std::list<Mod> mods_;
+    std::optional<SourceWatcher> watcher_;
 };
 
 } // namespace arena

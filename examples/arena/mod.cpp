@@ -16,19 +16,26 @@ void Mod::run(const Call& call) {
 }
 
 Mod::Mod(const codicil::Runtime& runtime, World& world, const std::filesystem::path& file)
-    : runtime_(runtime), arena_{world}, name_(file.stem().string()) {
-    run([&] { return start(file); });
-    timeThisFrame_ = {};
+    : runtime_(runtime), arena_{world}, file_(file), loadedBuild_(buildTime()), name_(file.stem().string()) {
+    start();
 }
 
 Mod::~Mod() { runtime_.invalidate(&arena_); }
 
-Result<> Mod::start(const std::filesystem::path& file) {
+void Mod::start() {
+    failure_.clear();
+    actors_.clear();
+    scripts_.clear();
+    run([&] { return load(); });
+    timeThisFrame_ = {};
+}
+
+Result<> Mod::load() {
     // Fuel, unlike time, runs out at the same point on every machine. With the seed, a game can be replayed.
     Result<codicil::Domain> created =
         codicil::Domain::create(runtime_, {.heapBytes = 16 << 20, .fuelPerCall = 5'000'000, .seed = 1});
     if (!created) return created.error();
-    const Result<codicil::Assembly> assembly = domain_.emplace(*std::move(created)).loadFile(file);
+    const Result<codicil::Assembly> assembly = domain_.emplace(*std::move(created)).loadFile(file_);
     if (!assembly) return assembly.error();
     if (Result<> found = findScripts(*assembly); !found) return found;
     const auto entry = assembly->function<void(Arena*)>("Mod.Start");
@@ -48,6 +55,29 @@ Result<> Mod::findScripts(const codicil::Assembly& assembly) {
     update_ = *update;
     touch_ = *touch;
     return {};
+}
+
+std::filesystem::file_time_type Mod::buildTime() const {
+    std::error_code ignored;
+    return last_write_time(file_, ignored);
+}
+
+void Mod::reloadIfRebuilt() {
+    if (const auto built = buildTime(); std::exchange(loadedBuild_, built) == built) return;
+    if (!failure_.empty()) {
+        std::printf("%s starts again\n", name_.c_str());
+        return start();
+    }
+    const Result<codicil::ReloadReport> report = domain_->reloadFile(file_);
+    if (!report) {
+        std::printf("%s keeps its old code: %s\n", name_.c_str(), report.error().toString().c_str());
+        return;
+    }
+    std::printf("%s is reloaded: %s\n", name_.c_str(), report->toString().c_str());
+    run([&] { return findScripts(report->assemblies.front()); });
+    // An actor whose class has gone has lost its script.
+    for (std::size_t index = actors_.size(); index-- > 0;)
+        if (!scripts_[index]) disown(*actors_[index]);
 }
 
 void Mod::switchOff(const codicil::Error& error) {
@@ -88,7 +118,12 @@ void Mod::touch(Actor& actor, Actor& other) {
 
 void Mod::announceDeath(Actor& actor) {
     run([&] { return arena_.died(&actor); });
+    disown(actor);
+}
+
+void Mod::disown(Actor& actor) {
     if (const auto own = std::ranges::find(actors_, &actor); own != actors_.end()) {
+        actor.health = 0;
         scripts_.erase(scripts_.begin() + (own - actors_.begin()));
         actors_.erase(own);
     }

@@ -14,6 +14,9 @@ public:
     Mod(const Mod&) = delete;
     ~Mod();
 
+    /// If its file has changed, a running mod takes the new code and keeps its state, and one that is off starts again.
+    void reloadIfRebuilt();
+
     /// Gives the actor a script, if this mod has a class for its kind.
     bool adopt(Actor& actor);
     /// Runs its coroutines, and then each of its actors.
@@ -30,15 +33,21 @@ public:
     [[nodiscard]] std::size_t actorCount() const { return actors_.size(); }
 
 private:
-    codicil::Result<> start(const std::filesystem::path& file);
+    void start();
+    codicil::Result<> load();
+    [[nodiscard]] std::filesystem::file_time_type buildTime() const;
     codicil::Result<> findScripts(const codicil::Assembly& assembly);
     /// Times a call into the domain, and switches the mod off if that fails.
     template <class Call>
     void run(const Call& call);
+    /// If the actor is one of this mod's, it dies.
+    void disown(Actor& actor);
     void switchOff(const codicil::Error& error);
 
     const codicil::Runtime& runtime_;
     Arena arena_;
+    std::filesystem::path file_;
+    std::filesystem::file_time_type loadedBuild_;
     std::string name_;
     std::string failure_;
     std::chrono::duration<double, std::milli> timeThisFrame_ = {};
