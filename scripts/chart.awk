@@ -5,14 +5,16 @@ BEGIN {
     FS = " *\\| *"
     if (baseline == "") baseline = "luajit -joff"
     # Okabe and Ito's palette, which colour-blind readers can tell apart.
-    split("#0072B2 #56B4E9 #E69F00 #009E73 #CC79A7 #D55E00", colours, " ")
-    width = 760; left = 130; right = 30; top = 76; rowHeight = 18
+    split("#0072B2 #56B4E9", blues, " ")
+    split("#CC79A7 #E69F00 #009E73 #D55E00 #000000", others, " ")
+    width = 760; left = 130; right = 30; top = 88; rowHeight = 18
 }
 
 tolower($2) == "workload" && !runtimeCount {
     for (field = 3; field < NF; field++) {
         runtimes[++runtimeCount] = $field
         if ($field == baseline) base = runtimeCount
+        else colours[runtimeCount] = tolower($field) ~ /^codicil/ ? blues[++blueCount] : others[++otherCount]
     }
     isInTable = 1
     next
@@ -31,7 +33,7 @@ isInTable && base && $3 ~ /^[0-9.]+$/ {
 function xOf(doublings) { return left + (doublings - lowest) / (highest - lowest) * (width - left - right) }
 function text(x, y, attributes, words) { printf "<text x=\"%.1f\" y=\"%d\" %s>%s</text>\n", x, y, attributes, words }
 function dot(x, y, runtime) {
-    printf "<circle cx=\"%.1f\" cy=\"%d\" r=\"4.5\" fill=\"%s\"/>\n", x, y, colours[runtime - (runtime > base)]
+    printf "<circle cx=\"%.1f\" cy=\"%d\" r=\"4.5\" fill=\"%s\"/>\n", x, y, colours[runtime]
 }
 function line(x1, y1, x2, y2, colour) {
     printf "<path d=\"M%.1f %dL%.1f %d\" stroke=\"%s\"/>\n", x1, y1, x2, y2, colour
@@ -49,13 +51,15 @@ END {
     printf "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" font-family=\"sans-serif\" " \
         "font-size=\"12\" fill=\"#222\">\n<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n", width, bottom + 28
     text(16, 24, "font-size=\"14\" font-weight=\"bold\"", "Speed over " baseline "; further right is faster")
-    x = 22
+    x = 22; y = 44
     for (r = 1; r <= runtimeCount; r++) {
         if (r == base) continue
         label = sprintf("%s (%.2fx)", runtimes[r], 2 ^ speed[rowCount, r])
-        dot(x, 44, r)
-        text(x + 9, 48, "", label)
-        x += 28 + 6.5 * length(label)
+        span = 28 + 6.5 * length(label)
+        if (x + span > width) { x = 22; y += rowHeight }
+        dot(x, y, r)
+        text(x + 9, y + 4, "", label)
+        x += span
     }
     for (tick = lowest; tick <= highest; tick++) {
         line(xOf(tick), top - rowHeight / 2, xOf(tick), bottom - rowHeight / 2, tick ? "#e2e2e2" : "#555")

@@ -19,7 +19,7 @@ target_compile_options(embed_test PRIVATE -O0)
 if(CMAKE_BUILD_TYPE STREQUAL "Release" OR CODICIL_FUZZ)
     add_test(NAME api.dotnet_build COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/build_template.sh" "${CODICIL_DOTNET}"
         "$<TARGET_PROPERTY:GameApi,CODICIL_ASSEMBLY>" "${PROJECT_SOURCE_DIR}/examples/embed/Turret.cs"
-        "$<TARGET_FILE:embed_example>")
+        ${CMAKE_CROSSCOMPILING_EMULATOR} "$<TARGET_FILE:embed_example>")
 
     codicil_gtest(thousand_test SOURCES thousand_test.cpp LIBRARIES codicil::binding LABELS bindings)
     target_compile_options(thousand_test PRIVATE -O0)
