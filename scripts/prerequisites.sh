@@ -73,6 +73,8 @@ needSysroot() {
     (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "$@") </dev/null >&2
     for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder"; done
     rm -rf "$folder/apt"
+    # The compiler does not search the folder's per-architecture headers, and Lua's own include one of them.
+    cp -r "$folder"/usr/include/*-linux-gnu/. "$folder/usr/include"
     # An absolute link, such as libz.so, would lead out of the folder.
     local link
     while IFS= read -r link; do

@@ -22,21 +22,29 @@ public static class Mod
         _ = SendWaves(arena);
     }
 
-    // A coroutine: Task.Delay follows the game's clock.
+    // A coroutine: Task.Delay follows the game's clock. A reload ends one that is waiting in code that has changed, so
+    // this one, which must never end, leaves all that is worth editing to others.
     static async Task SendWaves(Arena arena)
     {
         while (true)
         {
-            arena.Announce($"Wave {++wave}");
-            for (int i = 0; i < wave; i++) arena.Spawn("Sniper", OnTheEdge(arena), Vector2.Zero);
-            var hive = OnTheEdge(arena);
-            for (int i = 0; i < 6 + 4 * wave; i++) arena.Spawn("Swarmer", hive + new Vector2(i % 5, i / 5) * 9, Vector2.Zero);
-            for (int i = 0; i < 2 + 2 * wave; i++)
-            {
-                arena.Spawn("Chaser", OnTheEdge(arena), Vector2.Zero);
-                await Task.Delay(200);
-            }
-            await Task.Delay(5000);
+            _ = SendWave(arena, ++wave);
+            await Task.Delay(WaveLength());
+        }
+    }
+
+    static TimeSpan WaveLength() => TimeSpan.FromSeconds(5.4 + 0.4 * wave);
+
+    static async Task SendWave(Arena arena, int number)
+    {
+        arena.Announce($"Wave {number}");
+        for (int i = 0; i < number; i++) arena.Spawn("Sniper", OnTheEdge(arena), Vector2.Zero);
+        var hive = OnTheEdge(arena);
+        for (int i = 0; i < 6 + 4 * number; i++) arena.Spawn("Swarmer", hive + new Vector2(i % 5, i / 5) * 9, Vector2.Zero);
+        for (int i = 0; i < 2 + 2 * number; i++)
+        {
+            arena.Spawn("Chaser", OnTheEdge(arena), Vector2.Zero);
+            await Task.Delay(200);
         }
     }
 
