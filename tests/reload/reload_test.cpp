@@ -1,21 +1,16 @@
+#include "tests/embed/files.h"
 #include "tests/embed/game.h"
 #include "tests/embed/results.h"
 
 #include <codicil/codicil.h>
 
-#include <fstream>
+#include <ctime>
 
 namespace codicil {
 namespace {
 
 std::filesystem::path buildIn(std::string_view folder, std::string_view file = "Mod.dll") {
     return std::filesystem::path(BUILDS) / folder / file;
-}
-
-std::vector<std::byte> bytesOf(const std::filesystem::path& path) {
-    std::vector<std::byte> bytes(file_size(path));
-    std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes));
-    return bytes;
 }
 
 /// The reason and the count; empty if the report has no such subject.
@@ -229,10 +224,17 @@ TEST_F(ManyReloads, LeaveMemoryFlat) {
 #endif
 }
 
-TEST_F(ManyReloads, CarryALongChain) {
-    call("Churn.Grow", 100'000);
-    EXPECT_GE(must(domain.reloadFile(buildIn("after"))).objectCount, 100'000);
-    EXPECT_EQ(call<int>("Churn.Sum"), 100'000);
+/// It also prints the figures of docs/reload.md.
+TEST_F(ManyReloads, CarryLongChains) {
+    int length = 0;
+    for (const int wanted : {0, 100'000, 200'000, 400'000}) {
+        call("Churn.Grow", wanted - std::exchange(length, wanted));
+        const std::clock_t start = std::clock();
+        EXPECT_GE(must(domain.reloadFile(buildIn("after"))).objectCount, length);
+        std::printf("%d objects: %.0f ms of processor time\n", length,
+                    1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+        EXPECT_EQ(call<int>("Churn.Sum"), length);
+    }
 }
 
 } // namespace
