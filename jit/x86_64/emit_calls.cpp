@@ -115,6 +115,7 @@ void Emitter::emitTailCall() {
     as_.jmp(job_.stubs.leave);
 }
 
+/// The end of a session stores rax as the result whatever the type, so it must spoil no struct and hold nothing stale.
 void Emitter::emitReturn() {
     if (const ir::CallInfo* value = node_->inst->call) {
         as_.mov(rdx, headerField(offsetof(FrameHeader, result)));
@@ -124,10 +125,12 @@ void Emitter::emitReturn() {
             if (value->pieces[i].size != 0) copyBytes(place, addressFrom(input(i), 0, x86::rsi), value->pieces[i].size);
             else store(place, input(i), isWide(input(i).type) ? 8 : 4, rax);
         }
-        // The end of a session stores rax there, whatever the type.
+
         as_.mov(rax, qword_ptr(rdx));
     } else if (!node_->inputs.empty()) {
         move(Location::of(rax, input(0).type), input(0));
+    } else {
+        as_.xor_(eax, eax);
     }
     as_.add(x86::rsp, 8);
     as_.ret();
