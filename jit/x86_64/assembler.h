@@ -39,7 +39,7 @@ public:
     Assembler(CodeSpace& space, bool keepsListing);
 
     [[nodiscard]] const std::byte* here() const { return origin_ + offset(); }
-    [[nodiscard]] const std::byte* addressOf(Label label) const { return origin_ + holder_.labelOffset(label); }
+    [[nodiscard]] const std::byte* addressOf(const Label& label) const { return origin_ + holder_.labelOffset(label); }
     [[nodiscard]] std::string_view listing() const { return {logger_.data(), logger_.dataSize()}; }
 
     /// Copies the code into its space. Returns false if that fails, or if any instruction could not be encoded.

@@ -216,7 +216,7 @@ void Emitter::emitHostCall(const binding::Binding& binding) {
 }
 
 /// Returns where the host's pointer is left.
-Location Emitter::resolveHandle(const binding::Binding& binding, std::size_t index, Label failed) {
+Location Emitter::resolveHandle(const binding::Binding& binding, std::size_t index, const Label& failed) {
     using binding::ObjectRecord;
     const binding::Lineage* expected = binding.classes[index];
     const Gp standIn = inRegister(input(index), rax);
@@ -256,7 +256,7 @@ void Emitter::normalize(const Gp& value, TypeCode code) {
     }
 }
 
-void Emitter::callHostDirectly(const binding::Binding& binding, const binding::CallPlan& plan, Label declined) {
+void Emitter::callHostDirectly(const binding::Binding& binding, const binding::CallPlan& plan, const Label& declined) {
     const binding::Shape& shape = binding.shape;
     const auto registerFor = [](const binding::Piece& piece, const Gp& integer, ValueType type) {
         return piece.isFloat ? Location::of(x86::xmm(piece.index), type) : Location::of(integer, type);

@@ -55,12 +55,12 @@ void Emitter::emitElementAddress() {
 }
 
 /// As Heap::recordStore does.
-void Emitter::dirtyCard(const Mem& address) {
+void Emitter::dirtyCard(const Mem& address, bool mayLieOutside) {
     const vm::Heap::Barrier barrier = domain_.heap.barrier();
     const Label outside = as_.newLabel();
     as_.lea(rax, address);
     as_.sub(rax, literal(barrier.base));
-    if (node_->form != kBarrierInObject) {
+    if (mayLieOutside) {
         as_.cmp(rax, literal(barrier.capacity));
         as_.jae(outside);
     }
@@ -73,8 +73,8 @@ void Emitter::dirtyCard(const Mem& address) {
     as_.bind(outside);
 }
 
-/// As MarkBits::test does.
-void Emitter::skipIfYoung(Location object, Label skip) {
+/// As Heap::recordStoreIn does. Most stores are into young objects, which need no card.
+void Emitter::recordStoreInObject(Location object, Location index, std::uint32_t scale, I32 offset) {
     const vm::Heap::Barrier barrier = domain_.heap.barrier();
     move(Location::of(rax), object);
     as_.sub(rax, literal(barrier.base));
@@ -86,11 +86,16 @@ void Emitter::skipIfYoung(Location object, Label skip) {
     // The heap starts on a page, so the low bits of the address are those of the offset.
     as_.emit(InstId::kIdRorx, rdx, inRegisterOrMemory(object, rdx), asmjit::Imm(std::countr_zero(vm::kMinCellSize)));
     as_.bt(rax, rdx);
-    as_.jnc(skip);
+    const Label recorded = as_.newLabel();
+    as_.jc(outOfLine([=, this] {
+        dirtyCard(addressFrom(object, index, scale, offset), false);
+        as_.jmp(recorded);
+    }));
+    as_.bind(recorded);
 }
 
 /// Past kMaxUnrolledBytes it uses rax, which neither address may depend on.
-void Emitter::copyBytes(Mem to, Mem from, std::uint32_t size) {
+void Emitter::copyBytes(const Mem& to, const Mem& from, std::uint32_t size) {
     const auto copy = [&](std::uint32_t offset, std::uint32_t width) {
         Mem source = from.cloneAdjusted(offset), target = to.cloneAdjusted(offset);
         source.setSize(width);
@@ -125,7 +130,7 @@ void Emitter::copyBytes(Mem to, Mem from, std::uint32_t size) {
         for (; size - done >= width && (width != 16 || size > 32); done += width) copy(done, width);
 }
 
-void Emitter::zeroBytes(Mem to, std::uint32_t size) {
+void Emitter::zeroBytes(const Mem& to, std::uint32_t size) {
     std::uint32_t done = 0;
     if (size >= 16) as_.vxorps(kScratchFloat, kScratchFloat, kScratchFloat);
     if (size > kMaxUnrolledBytes) {
@@ -152,7 +157,7 @@ void Emitter::emitCopy() {
     if (node_->form != kBarrier) return;
     const auto [first, last] = std::ranges::minmax(type->referenceOffsets);
     for (std::uint32_t offset = first;; offset = std::min<std::uint32_t>(offset + vm::Heap::kCardSize, last)) {
-        dirtyCard(addressFrom(input(0), node_->offset + static_cast<I32>(offset), rdx));
+        dirtyCard(addressFrom(input(0), node_->offset + static_cast<I32>(offset), rdx), true);
         if (offset == last) return;
     }
 }
@@ -203,10 +208,8 @@ bool Emitter::emitMemoryOperation() {
     case Op::Store: {
         store(nodeAddress(), input(2), sizeOf(node_->inst->storage), rax);
         if (node_->form == kPlain) break;
-        const Label recorded = as_.newLabel();
-        if (node_->form == kBarrierInObject) skipIfYoung(input(0), recorded);
-        dirtyCard(nodeAddress());
-        as_.bind(recorded);
+        if (node_->form == kBarrierInObject) recordStoreInObject(input(0), input(1), node_->scale, node_->offset);
+        else dirtyCard(nodeAddress(), true);
         break;
     }
     case Op::ElementAddress: emitElementAddress(); break;

@@ -7,7 +7,7 @@ namespace codicil::jit::x86_64 {
 using ir::Op;
 using vm::Condition, vm::Fault;
 
-Label Emitter::evaluatedSlowly(Label after) {
+Label Emitter::evaluatedSlowly(const Label& after) {
     std::vector<Location> operands;
     for (const Operand& operand : node_->inputs) operands.push_back(locate(operand));
     return slowPathLabel(slow::evaluate(node_->inst->op), std::move(operands), after, result());

@@ -41,13 +41,13 @@ void Emitter::emitAllocation() {
     setResult(rax);
 }
 
-void Emitter::probeLookupCache(Location object, const void* key, Label miss) {
+void Emitter::probeLookupCache(Location object, const void* key, const Label& miss) {
     as_.mov(rax, addressFrom(object, 0, rax));
     probeLookupCache(Location::pointer(key), miss);
 }
 
 /// As LookupCache::entryFor does.
-void Emitter::probeLookupCache(Location key, Label miss) {
+void Emitter::probeLookupCache(Location key, const Label& miss) {
     using vm::LookupCache;
     static_assert(sizeof(Entry) == 3 * sizeof(void*));
     move(Location::of(rdx), key.isConstant() ? Location::constant(key.number << LookupCache::kKeyShift) : key);
@@ -106,7 +106,7 @@ void Emitter::emitStoreReference() {
     const Location array = input(0), index = input(1), value = input(2);
     checkNull(array);
     checkRange(index, x86::dword_ptr(inRegister(array, rdx), vm::kLengthOffset));
-    const Label fits = as_.newLabel(), recorded = as_.newLabel();
+    const Label fits = as_.newLabel();
     as_.test(inRegister(value, rax), inRegister(value, rax));
     as_.jz(fits);
     as_.mov(rdx, addressFrom(array, 0, rdx));
@@ -127,11 +127,8 @@ void Emitter::emitStoreReference() {
         as_.jmp(slowly);
     }));
     as_.bind(fits);
-    const auto element = [&] { return addressFrom(array, index, sizeof(void*), vm::kArrayDataOffset); };
-    store(element(), value, sizeof(void*), rax);
-    skipIfYoung(array, recorded);
-    dirtyCard(element());
-    as_.bind(recorded);
+    store(addressFrom(array, index, sizeof(void*), vm::kArrayDataOffset), value, sizeof(void*), rax);
+    recordStoreInObject(array, index, sizeof(void*), vm::kArrayDataOffset);
 }
 
 bool Emitter::emitObjectOperation() {

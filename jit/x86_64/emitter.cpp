@@ -123,14 +123,14 @@ void Emitter::emitBlock(std::size_t index) {
             emitNode();
             continue;
         }
-        for (RegisterId id = 0; id < evicted_.size(); ++id)
+        for (std::size_t id = 0; id < evicted_.size(); ++id)
             if (evicted_[id] && evicted_[id]->isLiveAt(allocation_.extents[index].to)) reload(id);
         emitTerminator();
         evicted_ = {};
     }
 }
 
-void Emitter::reload(RegisterId id) {
+void Emitter::reload(std::size_t id) {
     const Variable& variable = *std::exchange(evicted_[id], nullptr);
     move(homeOf(variable), Location::inFrame(variable.place, variable.type));
 }
@@ -283,7 +283,7 @@ void Emitter::callKeepingRegisters(SlowPath path, std::uint32_t cell, std::span<
     as_.call(job_.stubs.callSlowPath);
 }
 
-Label Emitter::slowPathLabel(SlowPath path, std::vector<Location> arguments, Label after, Location output) {
+Label Emitter::slowPathLabel(SlowPath path, std::vector<Location> arguments, const Label& after, Location output) {
     return outOfLine([=, this, cell = newCell(), arguments = std::move(arguments)] {
         callKeepingRegisters(path, cell, arguments);
         move(output, Location::of(rax));

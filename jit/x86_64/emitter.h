@@ -87,7 +87,7 @@ private:
     void emitNode();
     void emitOperation();
     void emitTerminator();
-    void reload(RegisterId id);
+    void reload(std::size_t id);
     void emitBranch();
     void emitSwitch();
     [[nodiscard]] std::vector<Move> movesOnEdge(const ir::Block* from, const ir::Block* to) const;
@@ -101,7 +101,7 @@ private:
     /// Keeps every register but rax, which gets the result, and rdx.
     void callKeepingRegisters(SlowPath path, std::uint32_t cell, std::span<const Location> arguments);
     /// Out of line, calls `path` and then goes to `after`.
-    Label slowPathLabel(SlowPath path, std::vector<Location> arguments, Label after, Location output = {});
+    Label slowPathLabel(SlowPath path, std::vector<Location> arguments, const Label& after, Location output = {});
     void callAndLeave(SlowPath path, const std::vector<Location>& arguments);
 
     // emit_numbers.cpp
@@ -119,7 +119,7 @@ private:
     /// Compares the node's inputs. A floating-point Eq or Ne also depends on the parity flag.
     CondCode emitComparison(vm::Condition condition);
     void emitCompare();
-    Label evaluatedSlowly(Label after);
+    Label evaluatedSlowly(const Label& after);
 
     // emit_memory.cpp
     bool emitMemoryOperation();
@@ -129,10 +129,10 @@ private:
     Mem nodeAddress() { return addressFrom(input(0), input(1), node_->scale, node_->offset); }
     void emitLoad();
     void emitElementAddress();
-    void dirtyCard(const Mem& address);
-    void skipIfYoung(Location object, Label skip);
-    void copyBytes(Mem to, Mem from, std::uint32_t size);
-    void zeroBytes(Mem to, std::uint32_t size);
+    void dirtyCard(const Mem& address, bool mayLieOutside);
+    void recordStoreInObject(Location object, Location index, std::uint32_t scale, I32 offset);
+    void copyBytes(const Mem& to, const Mem& from, std::uint32_t size);
+    void zeroBytes(const Mem& to, std::uint32_t size);
     void emitCopy();
     void checkNull(Location address);
     void checkRange(Location index, const asmjit::Operand& length);
@@ -144,9 +144,9 @@ private:
     void emitTypeTest();
     void emitStoreReference();
     /// Leaves the entry's address in rdx.
-    void probeLookupCache(Location object, const void* key, Label miss);
+    void probeLookupCache(Location object, const void* key, const Label& miss);
     /// The same for the type in rax.
-    void probeLookupCache(Location key, Label miss);
+    void probeLookupCache(Location key, const Label& miss);
 
     // emit_calls.cpp
     void emitScriptCall();
@@ -161,8 +161,8 @@ private:
     /// Leaves the domain's address in rcx.
     void reloadCountdown();
     void emitHostCall(const binding::Binding& binding);
-    void callHostDirectly(const binding::Binding& binding, const binding::CallPlan& plan, Label declined);
-    Location resolveHandle(const binding::Binding& binding, std::size_t index, Label failed);
+    void callHostDirectly(const binding::Binding& binding, const binding::CallPlan& plan, const Label& declined);
+    Location resolveHandle(const binding::Binding& binding, std::size_t index, const Label& failed);
     void normalize(const Gp& value, TypeCode code);
     [[nodiscard]] Mem inWindow(std::uint32_t offset) const {
         return x86::ptr(kFrame, static_cast<I32>(allocation_.windowOffset + offset));

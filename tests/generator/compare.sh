@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compares generated C# programs on dotnet and on Codicil: unoptimised, tiered and all optimised.
+# Compares generated C# programs on dotnet and on Codicil, in each of kModes.
 # usage: compare.sh BUILD_FOLDER DOTNET [FIRST_SEED [COUNT [BATCH_SIZE]]]
 # Batches alternate between Release and Debug. They stay in BUILD_FOLDER/generated with dotnet's output, so that a
 # second run costs only Codicil's time. A program that differs is saved in BUILD_FOLDER/generated/findings.

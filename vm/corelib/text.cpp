@@ -27,7 +27,14 @@ I32 compareSequences(Domain& domain, const T* a, I32 aLength, const T* b, I32 bL
 
 template <class T>
 I32 indexOf(Domain& domain, const T* data, T value, I32 length) {
-    const std::ptrdiff_t index = std::find(data, data + length, value) - data;
+    using Unit = std::make_unsigned_t<T>;
+    typedef Unit Units [[gnu::vector_size(16)]]; // NOLINT(modernize-use-using): GCC would drop the attribute.
+    constexpr I32 kAtOnce = sizeof(Units) / sizeof(T);
+    I32 passed = 0;
+    while (length - passed >= kAtOnce &&
+           std::bit_cast<__uint128_t>(readAs<Units>(data + passed) == static_cast<Unit>(value)) == 0)
+        passed += kAtOnce;
+    const std::ptrdiff_t index = std::find(data + passed, data + length, value) - data;
     domain.chargeForBytes(index * sizeof(T));
     return index == length ? -1 : static_cast<I32>(index);
 }
