@@ -33,6 +33,7 @@ void DebugSession::forgetClient() {
     hasClient_ = false;
     client_ = {};
     settings_ = {};
+    if (debugger_) debugger_->cancelStep();
     if (domain_ && port == 0) domain_->budget.interrupt();
 }
 

@@ -114,7 +114,8 @@ public static class Tables
     static HashSet<object> mixed = [];
     static ConcurrentDictionary<Unit, int> concurrent = [];
     static Hashtable untyped = [];
-    static SortedSet<int> sorted = [3, 1, 2];
+    static SortedSet<Mood> sorted = [Mood.Calm, Mood.Angry];
+    static SortedDictionary<Mood, int> tree = new() { [Mood.Calm] = 8, [Mood.Angry] = 9 };
     static readonly FrozenDictionary<Key, int> frozen = new Dictionary<Key, int> { [new(5)] = 55 }.ToFrozenDictionary();
     static readonly Regex digits = new("[0-9]+");
     static IEnumerator<KeyValuePair<Key, int>> walk;
@@ -145,7 +146,7 @@ public static class Tables
             concurrent[unit] == i && (int)untyped[unit] == i);
         byType.Add(typeof(int), 4);
         return $"{found} {byType[typeof(List<Unit>)]} {byType.Count} {byMood[Mood.Calm]} {mixed.Count} {mixed.Contains(null)} " +
-            $"{mixed.Contains(units[0])} {sorted.Min} {frozen[new(5)]} {walk.MoveNext()} {walk.Current.Value} {digits.Match("a42")}";
+            $"{mixed.Contains(units[0])} {sorted.Min} {tree[Mood.Calm]} {frozen[new(5)]} {walk.MoveNext()} {walk.Current.Value} {digits.Match("a42")}";
     }
 }
 

@@ -68,7 +68,7 @@ TEST_F(Reload, CarriesFieldsByName) {
 
 TEST_F(Reload, RehashesCollections) {
     const ReloadReport report = fillAndReload("Tables");
-    EXPECT_EQ(call<std::string>("Tables.Show"), "49 1 2 2 2 True True 1 55 True 1 42");
+    EXPECT_EQ(call<std::string>("Tables.Show"), "49 1 2 2 2 True True Angry 8 55 True 1 42");
     EXPECT_NE(lossOf(report, "Doomed"), "");
     EXPECT_TRUE(contains(lossOf(report, "System.Collections.Frozen"), "cannot be rehashed")) << report.toString();
 }

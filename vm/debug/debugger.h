@@ -49,6 +49,7 @@ public:
 
     /// An outermost call from the host has ended.
     void callEnds();
+    void cancelStep() { step_ = Resume::Run; }
 
 private:
     static void onStatement(Debugger* self, const SequencePoint* statement);

@@ -12,6 +12,8 @@ constexpr std::pair<std::string_view, Kind> kTables[] = {
     {"System.Collections.Generic.HashSet`1", Kind::Chained},
     {"System.Collections.Generic.OrderedDictionary`2", Kind::Refilled},
     {"System.Collections.Concurrent.ConcurrentDictionary`2", Kind::Refilled},
+    {"System.Collections.Generic.SortedList`2", Kind::Sorted},
+    {"System.Collections.Generic.SortedSet`1", Kind::Sorted}, // A SortedDictionary has one of pairs.
     {"System.Collections.Hashtable", Kind::Hashtable},
     {"System.Collections.Frozen.FrozenDictionary`2", Kind::Sealed},
     {"System.Collections.Frozen.FrozenSet`1", Kind::Sealed},
@@ -31,6 +33,12 @@ bool isStable(Type* key, CopyPlanner& planner) {
     return findMethod(key, "GetHashCode", 0) &&
            std::ranges::all_of(key->arguments, [&](Type* part) { return isStable(part, planner); }) &&
            (!key->arguments.empty() || !holdsReferences(key));
+}
+
+bool hasChangedEnum(Type* key, CopyPlanner& planner) {
+    if (key->kind == TypeKind::Enum) return planner.changeOf(key) != nullptr;
+    return key->isValueType() &&
+           std::ranges::any_of(key->arguments, [&](Type* part) { return hasChangedEnum(part, planner); });
 }
 
 Type* generic(Domain& domain, std::string_view name, TypeList arguments) {
@@ -88,17 +96,17 @@ void relink(Domain& domain, Object* table, Type* type, bool hasStableKeys) {
     }
 }
 
-/// `collection` has Count and CopyTo, and `pair` starts with a key.
+/// `collection` has Count and CopyTo, and `pair` starts with a key if it is a struct.
 template <class Add>
 void refill(Domain& domain, Object* table, Type* collection, Type* pair, Method* clear, const Add& add) {
     const I32 count = invoke(domain, entryOf(domain, table, collection, "get_Count"), table).primitive.int32;
     Object* pairs = corelib::newVector(domain, pair, count);
     invoke(domain, entryOf(domain, table, collection, "CopyTo"), table, pairs, I32{0});
     invoke(domain, clear, table);
-    Field& key = layOut(pair)->fields[0];
+    Field* key = pair->kind == TypeKind::Struct && !layOut(pair)->fields.empty() ? &pair->fields[0] : nullptr;
     for (std::size_t i = 0; i < lengthOf(pairs); ++i) {
         std::byte* item = pairs->bytes() + kArrayDataOffset + i * pairs->type->elementSize;
-        if (!typeOf(&key)->isReference() || readAs<Object*>(item + key.offset)) add(item);
+        if (!key || key->isStatic() || !typeOf(key)->isReference() || readAs<Object*>(item + key->offset)) add(item);
     }
 }
 
@@ -109,7 +117,8 @@ HashTable hashTableIn(Type* type, CopyPlanner& planner) {
         if (type->kind != TypeKind::Class || !type->module->isFramework) continue;
         const std::string name = definitionNameOf(type);
         for (const auto& [known, kind] : kTables)
-            if (name == known) return {kind, type, !type->arguments.empty() && isStable(type->arguments[0], planner)};
+            if (name == known && (kind != Kind::Sorted || hasChangedEnum(type->arguments[0], planner)))
+                return {kind, type, !type->arguments.empty() && isStable(type->arguments[0], planner)};
     }
     return {};
 }
@@ -125,7 +134,9 @@ void rehash(Domain& domain, Object* table, Type* type, const HashTable& descript
                                  readAs<Object*>(item + pair->fields[1].offset));
                       });
     }
-    Type* pair = generic(domain, "System.Collections.Generic.KeyValuePair`2", type->arguments);
+    Type* pair = type->arguments.size() == 1
+                     ? type->arguments[0]
+                     : generic(domain, "System.Collections.Generic.KeyValuePair`2", type->arguments);
     Type* collection = generic(domain, "System.Collections.Generic.ICollection`1", {&pair, 1});
     Method* add = entryOf(domain, table, collection, "Add");
     refill(domain, table, collection, pair, entryOf(domain, table, collection, "Clear"), [&](void* item) {

@@ -12,7 +12,8 @@ struct HashTable {
         None,
         Chained,   ///< Dictionary and HashSet, which are linked afresh in place, so that enumerators go on.
         Refilled,  ///< It is emptied and filled again.
-        Hashtable, ///< Likewise, but not generic.
+        Sorted,    ///< Likewise, if a reload has renumbered an enum in its keys.
+        Hashtable, ///< It is refilled too, but is not generic.
         Sealed,    ///< It cannot be changed.
     };
 
