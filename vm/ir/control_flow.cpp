@@ -62,11 +62,13 @@ void applyReplacements(Graph& graph) {
     });
 }
 
-Block* Dominators::commonDominator(Block* a, Block* b) const {
-    while (a && b && a != b) {
+Block* Dominators::commonDominator(const Graph& graph, Block* a, Block* b) const {
+    std::size_t steps = 0;
+    for (; a && b && a != b; ++steps) {
         if (nodes_[a->id].position > nodes_[b->id].position) a = parent(a);
         else b = parent(b);
     }
+    graph.charge(steps / 4);
     return a == b ? a : nullptr;
 }
 
@@ -74,13 +76,14 @@ Block* Dominators::commonDominator(Block* a, Block* b) const {
 Dominators::Dominators(const Graph& graph) : order_(reversePostorder(graph)), nodes_(graph.blockCount()) {
     for (bool changed = true; changed;) {
         changed = false;
+        graph.charge(order_.size() / 4);
         std::uint32_t position = 0;
         for (Block* block : order_) {
             Block* dominator = nullptr;
             bool isFirst = true;
             for (Block* predecessor : block->predecessors) {
                 if (nodes_[predecessor->id].position == 0) continue;
-                dominator = isFirst ? predecessor : commonDominator(dominator, predecessor);
+                dominator = isFirst ? predecessor : commonDominator(graph, dominator, predecessor);
                 isFirst = false;
             }
             Node& node = nodes_[block->id];

@@ -40,7 +40,7 @@ private:
         std::uint32_t leave = 0;
     };
 
-    Block* commonDominator(Block* a, Block* b) const;
+    Block* commonDominator(const Graph& graph, Block* a, Block* b) const;
 
     std::vector<Block*> order_;
     std::vector<Node> nodes_;
