@@ -10,6 +10,17 @@ namespace {
 using namespace column;
 using M = const ModuleArgument&;
 
+/// The library leaves the check of some names to its runtime.
+std::string requireName(Domain& domain, const char16_t* name) {
+    if (!name) throwNew(domain, "System.ArgumentNullException");
+    return binding::toUtf8(name);
+}
+
+std::optional<Bytes> findResource(Domain& domain, M assembly, const char16_t* name) {
+    domain.types.charge(assembly->metadata.rowCount(Table::ManifestResource));
+    return assembly->image->findResource(requireName(domain, name));
+}
+
 void getType(Domain& domain, M assembly, const char* name, const char** nestedNames, I32 nestedCount, Variable result) {
     Type* type = orThrow(domain, "System.IO.FileNotFoundException",
                          [&] { return domain.types.findType(*assembly, TypeName::parse(name)); });
@@ -22,6 +33,8 @@ void getTypeIgnoringCase(Domain& domain, M assembly, const char16_t* name, const
                          I32 nestedCount, Variable result) {
     const Image& image = *assembly->image;
     const auto find = [&](const char16_t* wanted, std::uint32_t enclosing) -> std::uint32_t {
+        domain.types.charge(assembly->metadata.rowCount(Table::TypeDef) +
+                            assembly->metadata.rowCount(Table::ExportedType));
         const std::string text = binding::toUtf8(wanted);
         for (const std::uint32_t row : assembly->metadata.rows(Table::TypeDef))
             if (strcasecmp(image.typeName({Table::TypeDef, row}).full().c_str(), text.c_str()) == 0 &&
@@ -66,6 +79,7 @@ void getTypes(Domain& domain, M module, Variable result) {
                 return false;
         return true;
     };
+    domain.types.charge(module->metadata.rowCount(Table::TypeDef));
     std::vector<Type*> types;
     for (const std::uint32_t row : module->metadata.rows(Table::TypeDef))
         if (row != 1 && (!kPublicOnly || isPublic(row))) types.push_back(domain.types.definition(*module, row));
@@ -74,7 +88,7 @@ void getTypes(Domain& domain, M module, Variable result) {
 
 /// `name` is the first field of a NativeAssemblyNameParts.
 void load(Domain& domain, const char16_t*& name, void*, void*, bool throwsIfMissing, void*, Variable result) {
-    const std::string text = binding::toUtf8(name);
+    const std::string text = requireName(domain, name);
     Module* module = orThrow(domain, "System.IO.FileLoadException", [&] { return domain.types.findAssembly(text); });
     if (module) result = assemblyObjectOf(domain, *module);
     else if (throwsIfMissing)
@@ -82,8 +96,8 @@ void load(Domain& domain, const char16_t*& name, void*, void*, bool throwsIfMiss
                  fmt::format("Could not load file or assembly '{}'. The system cannot find the file specified.", text));
 }
 
-const std::byte* getResource(M assembly, const char16_t* name, U32& size) {
-    const Bytes bytes = assembly->image->findResource(binding::toUtf8(name)).value_or(Bytes());
+const std::byte* getResource(Domain& domain, M assembly, const char16_t* name, U32& size) {
+    const Bytes bytes = findResource(domain, assembly, name).value_or(Bytes());
     size = static_cast<U32>(bytes.size());
     return bytes.data();
 }
@@ -173,9 +187,9 @@ void addAssemblySeams(SeamTable& table) {
         .add<getTypeIgnoringCase>("AssemblyNative_GetTypeCoreIgnoreCase")
         .add<getReferences>("AssemblyNative_GetReferencedAssemblies")
         .add("AssemblyNative_GetManifestResourceInfo",
-             [](M assembly, const char16_t* name, void*, void*) {
+             [](Domain& domain, M assembly, const char16_t* name, void*, void*) {
                  constexpr I32 kEmbeddedInManifestFile = 5;
-                 return assembly->image->findResource(binding::toUtf8(name)) ? kEmbeddedInManifestFile : -1;
+                 return findResource(domain, assembly, name) ? kEmbeddedInManifestFile : -1;
              })
         .add("AssemblyNative_GetImageRuntimeVersion",
              [](Domain& domain, M, Variable result) { result = stringFromUtf8(domain, "v4.0.30319"); })

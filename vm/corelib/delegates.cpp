@@ -100,6 +100,8 @@ void addDelegateSeams(SeamTable& table) {
     table.in("System.Dynamic.Utils.DelegateHelpers")
         .add("System.Delegate CreateObjectArrayDelegateRefEmit(System.Type,System.Func`2<object[],object>)",
              [](Domain& domain, Object* type, Object* handler) {
+                 if (!type || !handler || !isDelegate(typeIn(type)) || typeIn(type)->isOpen)
+                     throwNew(domain, "System.ArgumentException", "Type must derive from Delegate.");
                  Object* delegate = domain.heap.allocate(complete(typeIn(type)));
                  // Its arguments are boxed, and its byrefs written back.
                  Method* invoke = invokeMethodOf(delegate->type);

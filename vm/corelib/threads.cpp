@@ -95,20 +95,25 @@ struct Signal {
     I32 maximum;
     I64 staysSet;
 
-    static Signal& of(Handle* handle) { return elementsOf<Signal>(handle->target)[0]; }
+    static Signal& of(Domain& domain, Handle* handle) {
+        // A WaitHandle whose constructor has not run holds one of these.
+        if (!handle || reinterpret_cast<std::intptr_t>(handle) == -1)
+            throwNew(domain, "System.InvalidOperationException", "The handle is invalid.");
+        return elementsOf<Signal>(handle->target)[0];
+    }
 };
 
 Handle* newSignal(Domain& domain, const char16_t* name, Signal signal) {
     if (name) throwUnsupported(domain, "A named event, mutex or semaphore");
     Handle* handle =
         domain.heap.newHandle(Handle::Kind::Strong, newVector(domain, domain.types.primitive(ElementType::I8), 2));
-    Signal::of(handle) = signal;
+    Signal::of(domain, handle) = signal;
     libraryOf(domain).lastError = 0;
     return handle;
 }
 
-bool release(Handle* handle, I32 count, I32* before) {
-    Signal& signal = Signal::of(handle);
+bool release(Domain& domain, Handle* handle, I32 count, I32* before) {
+    Signal& signal = Signal::of(domain, handle);
     if (count > signal.maximum - signal.count) return false;
     if (before) *before = signal.count;
     signal.count += count;
@@ -118,14 +123,14 @@ bool release(Handle* handle, I32 count, I32* before) {
 I32 waitForSignals(Domain& domain, Handle** first, I32 count, bool waitsForAll, I32 timeout) {
     constexpr I32 kTimedOut = 258;
     const std::span<Handle*> handles(first, count);
-    const auto isSet = [](Handle* handle) { return Signal::of(handle).count > 0; };
+    const auto isSet = [&](Handle* handle) { return Signal::of(domain, handle).count > 0; };
     if (!pumpOf(domain).runUntil(
             [&] { return waitsForAll ? std::ranges::all_of(handles, isSet) : std::ranges::any_of(handles, isSet); },
             timeout))
         return kTimedOut;
     const auto index = std::ranges::find_if(handles, isSet) - handles.begin();
     for (Handle* handle : waitsForAll ? handles : handles.subspan(index, 1))
-        if (Signal::of(handle).staysSet == 0) --Signal::of(handle).count;
+        if (Signal::of(domain, handle).staysSet == 0) --Signal::of(domain, handle).count;
     return static_cast<I32>(index);
 }
 
@@ -145,9 +150,9 @@ void addWaitHandles(SeamTable& table) {
              [](Domain& domain, bool isOwned, const char16_t* name, I32, void*, U32) {
                  return newSignal(domain, name, {INT32_MAX - isOwned, INT32_MAX, 0});
              })
-        .add("ReleaseMutex", [](Handle* handle) { return release(handle, 1, nullptr); })
-        .add("SetEvent", [](Handle* handle) { return Signal::of(handle).count = 1; })
-        .add("ResetEvent", [](Handle* handle) { return Signal::of(handle).count = 0, true; })
+        .add("ReleaseMutex", [](Domain& domain, Handle* handle) { return release(domain, handle, 1, nullptr); })
+        .add("SetEvent", [](Domain& domain, Handle* handle) { return Signal::of(domain, handle).count = 1; })
+        .add("ResetEvent", [](Domain& domain, Handle* handle) { return Signal::of(domain, handle).count = 0, true; })
         .add<release>("ReleaseSemaphore")
         .add("CloseHandle", [](Domain& domain, Handle* handle) { return domain.heap.freeHandle(handle), true; })
         .add("WaitHandle_WaitOneCore", [](Domain& domain, Handle* handle, I32 timeout,

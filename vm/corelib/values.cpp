@@ -25,6 +25,7 @@ bool comparesAsBits(Domain& domain, Type* type) {
 bool fieldsCompareAsBits(Domain& domain, Type* type) {
     constexpr U64 kIsChecked = 2, kCanCompareBits = 4;
     if ((type->auxiliary.flags & kIsChecked) != 0) return (type->auxiliary.flags & kCanCompareBits) != 0;
+    checkNativeStack();
     if (inlineArrayLengthOf(type) != 0)
         throwNew(domain, "System.NotSupportedException",
                  "Calling built-in Equals() or GetHashCode() on type marked as InlineArray is invalid.");

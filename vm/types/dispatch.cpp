@@ -210,7 +210,11 @@ Method* findImplementation(Type* type, Method* declared) {
     Method* found = declared->owner->isInterface() ? findInterfaceImplementation(type, declared->definition)
                                                    : methodInSlot(type, slotOf(declared));
     if (!found || found->isAbstract()) return nullptr;
-    return declared->arguments.empty() ? found : typesOf(type).instantiate(found, declared->arguments);
+    if (declared->arguments.empty()) return found;
+    // An untrusted type can pair methods whose constraints differ.
+    Method* instantiation = typesOf(type).instantiate(found, declared->arguments);
+    instantiation->isSuspect |= !type->module->isTrusted;
+    return instantiation;
 }
 
 Method* objectEntryOf(Method* method) {

@@ -21,6 +21,10 @@ bool isBoxedValue(const Item& item) {
     return item.kind == Kind::Object && item.allTypes([](const Type* type) { return type->isValueType(); });
 }
 
+bool isInstanceOf(const Item& object, Type* type) {
+    return object.allTypes([&](Type* actual) { return isAssignable(actual, type); });
+}
+
 void checkStaticConstraint(Type* constraint, const Method* method) {
     if (constraint && (!method->isStatic() || !method->isVirtual() || !isAssignable(constraint, method->owner)))
         refuse("{} does not implement {}", nameOf(constraint), nameOf(method));
@@ -196,7 +200,9 @@ void MethodVerifier::verifyFunctionPointer(const IlInstruction& instruction, Typ
     checkStaticConstraint(constraint, method);
     // The method must be found on the very object that the delegate will call it on.
     if (isVirtual && (previous_ != Il::Dup || method->isStatic())) refuse("ldvirtftn is not part of making a delegate");
-    if (isVirtual) popReference();
+    if (isVirtual)
+        if (const Item self = popReference(); !isInstanceOf(self, method->owner))
+            refuse("{} is called on {}", nameOf(method), describe(self));
     push({.kind = Kind::Function, .isVirtual = isVirtual, .method = method});
 }
 
@@ -218,7 +224,7 @@ void MethodVerifier::verifyNewDelegate(Method* constructor) {
         parameters = parameters.subspan(1);
     }
     if (!passesAs(signature.result, invoke.result) || !std::ranges::equal(invoke.parameters, parameters, passesAs) ||
-        (targetType && !target.allTypes([&](Type* actual) { return isAssignable(actual, targetType); })))
+        (targetType && !isInstanceOf(target, targetType)))
         refuse("{} does not fit the delegate {}", nameOf(method), nameOf(type));
     if (!function.isVirtual && mayBeOverridden(method) && !target.isThis && !isBoxedValue(target))
         refuse("it calls the virtual method {} directly on another object", nameOf(method));
