@@ -315,6 +315,9 @@ Type* parentOf(Type* type) { return layOut(type)->table.parent; }
 void detail::layOutSlowly(Type* type) {
     if (type->state == LoadState::LayingOut) failLayout(type, "it contains or derives from itself");
     checkNativeStack();
+    // Also for the way back: a failure is not remembered, and unwinds through all that wait for this type.
+    constexpr std::size_t kWorkPerType = 32;
+    typesOf(type).charge(kWorkPerType);
     type->state = LoadState::LayingOut;
     try {
         Type* parent = type->table.parent = loadParent(type);

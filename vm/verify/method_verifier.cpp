@@ -51,12 +51,14 @@ std::vector<Refusal> MethodVerifier::run() {
 }
 
 void MethodVerifier::report(FailureKind kind, std::string reason) {
+    spend(1 + reason.size() / 64, reason.size());
     findings_[offset_] = {"", offset_, kind, std::move(reason), true};
 }
 
-void MethodVerifier::spend(std::size_t work) {
+void MethodVerifier::spend(std::size_t work, std::size_t keptBytes) {
     types_.charge(work);
-    if ((workLeft_ -= static_cast<std::int64_t>(work)) < 0) refuse("it is too intricate to verify");
+    if ((workLeft_ -= static_cast<std::int64_t>(work)) < 0 || (keptBytes_ += keptBytes) > kMaxVerifierBytes)
+        refuse("it is too intricate to verify");
 }
 
 CellIndex MethodVerifier::addCell(Cell initial, Scope limit) {
@@ -119,8 +121,9 @@ bool MethodVerifier::widen(std::uint32_t target, const std::vector<Cell>& cells)
 }
 
 void MethodVerifier::flowTo(std::uint32_t target, const State& state) {
-    spend(1 + state.stack.size() * sizeof(Item) / sizeof(Cell) + state.cells.size());
+    const std::size_t bytes = state.stack.size() * sizeof(Item) + state.cells.size() * sizeof(Cell);
     const auto [found, isNew] = entries_.try_emplace(target, state);
+    spend(1 + bytes / sizeof(Cell), isNew ? bytes : 0);
     State& entry = found->second;
     if (isNew) {
         // Round a loop, the same instruction makes another number.

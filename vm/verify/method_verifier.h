@@ -72,7 +72,7 @@ private:
     void branchTo(std::int64_t target, bool isLeave = false);
     void flowTo(std::uint32_t target, const State& state);
     bool widen(std::uint32_t target, const std::vector<Cell>& cells);
-    void spend(std::size_t work);
+    void spend(std::size_t work, std::size_t keptBytes = 0);
     /// Bars the current instruction alone.
     void report(FailureKind kind, std::string reason);
 
@@ -154,6 +154,7 @@ private:
     std::set<const Type*> checkedTypes_;
     std::map<std::uint32_t, Refusal> findings_;
     std::int64_t workLeft_;
+    std::size_t keptBytes_ = 0;
 
     // The block that is being verified.
     State state_;

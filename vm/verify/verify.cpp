@@ -4,8 +4,6 @@
 #include "vm/types/dispatch.h"
 #include "vm/verify/method_verifier.h"
 
-#include <set>
-
 namespace codicil::vm {
 namespace {
 
@@ -42,13 +40,21 @@ const IlBody* verifiedBodyOf(Method* definition, std::uint32_t address) {
 
 std::vector<Refusal> findRefusals(Module& module) {
     std::vector<Refusal> refusals;
+    std::size_t keptBytes = 0;
+    const auto add = [&](Refusal refusal) {
+        const std::size_t bytes = sizeof(refusal) + refusal.subject.size() + refusal.reason.size();
+        module.types.charge(bytes);
+        if ((keptBytes += bytes) > kMaxVerifierBytes)
+            fail(FailureKind::OutOfMemory, "out of memory: {} has too many refusals to list", module.metadata.file());
+        refusals.push_back(std::move(refusal));
+    };
     const auto attempt = [&](const auto& subject, const auto& check) {
         try {
             check();
             return true;
         } catch (const Failure& failure) {
             if (!failure.isPermanent()) throw;
-            refusals.push_back({subject(), std::nullopt, failure.kind, failure.message});
+            add({subject(), std::nullopt, failure.kind, failure.message});
             return false;
         }
     };
@@ -67,7 +73,7 @@ std::vector<Refusal> findRefusals(Module& module) {
                 if (address == 0) return Sandbox::checkBodiless(method);
                 for (Refusal& refusal : MethodVerifier(method, *scanBody(module, address)).run()) {
                     refusal.subject = methodName();
-                    refusals.push_back(std::move(refusal));
+                    add(std::move(refusal));
                 }
             });
         }

@@ -9,6 +9,9 @@
 
 namespace codicil::vm {
 
+/// What the states of one method, or the refusals of one module, may take outside the domain's heap.
+inline constexpr std::size_t kMaxVerifierBytes = std::size_t{64} << 20;
+
 struct Refusal {
     std::string subject; ///< A method's signature, or a type's name.
     std::optional<std::uint32_t> ilOffset;
