@@ -1,20 +1,28 @@
-// Loads any bytes as an assembly, and reads its types, signatures and method bodies. It runs no code.
+// Loads any bytes as an assembly, reads its types, signatures and method bodies, and verifies it. It runs no code.
 #include "vm/runtime/class_library.h"
 #include "vm/types/casts.h"
 #include "vm/types/layout.h"
 #include "vm/types/names.h"
 #include "vm/types/resolve.h"
-#include "vm/verify/il.h"
 #include "vm/verify/sandbox.h"
+#include "vm/verify/verify.h"
 
 namespace codicil::vm {
 namespace {
 
-struct FrameworkOnly final : AssemblySource, Meter {
+struct FrameworkOnly final : AssemblySource {
     ClassLibrary library{CODICIL_FRAMEWORK_DIR};
     Found findAssembly(std::string_view name) override { return {library.find(name), Origin::Framework}; }
     bool isInFramework(std::string_view name) override { return library.has(name); }
-    void chargeForWork(std::size_t) override {}
+};
+
+/// Stands for a domain's deadline. Work that is never charged shows as a hang.
+struct WorkLimit final : Meter {
+    std::size_t spent = 0;
+    void chargeForWork(std::size_t units) override {
+        constexpr std::size_t kLimit = 2'000'000;
+        if ((spent += units) > kLimit) fail(FailureKind::Timeout, "too much work");
+    }
 };
 
 /// One bad row must not hide the rest.
@@ -50,8 +58,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     static FrameworkOnly source;
     Arena arena(std::size_t{64} << 20);
     Sandbox sandbox("", false);
-    TypeSystem types(arena, source, source, sandbox, nullptr);
-    readAll(types.add(loadImage(std::as_bytes(std::span(data, size)), "input"), Origin::Untrusted));
+    WorkLimit limit;
+    TypeSystem types(arena, source, limit, sandbox, nullptr);
+    Module& module = types.add(loadImage(std::as_bytes(std::span(data, size)), "input"), Origin::Untrusted);
+    findRefusals(module);
+    readAll(module);
     return 0;
 } catch (const codicil::vm::Failure&) {
     return 0;
