@@ -1,0 +1,9 @@
+// A library that needs the host's trust.
+public static class Helper
+{
+    static int secret = 7;
+
+    public static unsafe int ReadThroughPointer(int value) => *&value;
+    public static unsafe int Read(int* address) => *address;
+    public static int Twice(int value) => 2 * value;
+}
