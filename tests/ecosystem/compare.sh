@@ -16,8 +16,11 @@ DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 "$dotnet" build "$here/ecosystem.c
 
 result=0
 for library in Lua Physics Yaml Markdown; do
+    # Jitter2 and Markdig use unsafe code.
+    options=()
+    if [[ $library == Physics || $library == Markdown ]]; then options=(--trusted); fi
     if "$here/../programs/check_program.sh" "$build/codicil" "$dotnet" "$work/bin/ecosystem/release/ecosystem.dll" \
-        --every-mode --argument "$library"; then
+        --every-mode --argument "$library" "${options[@]}"; then
         echo "$library matches"
     else
         echo "$library differs"
