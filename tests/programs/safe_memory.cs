@@ -143,6 +143,7 @@ struct Bits
     [FieldOffset(0)] public float Real;
     [FieldOffset(0)] public uint Whole;
     [FieldOffset(0)] public Vector2 Both;
+    [FieldOffset(0)] public System.Runtime.Intrinsics.Vector128<float> Lanes;
 }
 
 static class Sections

@@ -372,7 +372,8 @@ bool isPlainData(Type* type) {
         return !type->isReference() && !type->isParameter() && type->kind != TypeKind::ByRef;
     checkNativeStack();
     typesOf(type).charge(layOut(type)->fields.size());
-    constexpr std::string_view kOpaqueButPlain[] = {"Guid", "Half", "Int128", "UInt128", "TimeSpan"};
+    constexpr std::string_view kOpaqueButPlain[] = {
+        "Guid", "Half", "Int128", "UInt128", "TimeSpan", "Vector64`1", "Vector128`1", "Vector256`1", "Vector512`1"};
     if (type->module == &typesOf(type).coreLibrary() && std::ranges::count(kOpaqueButPlain, simpleNameOf(type)) != 0)
         return true;
     return std::ranges::all_of(type->fields, [&](Field& field) {
