@@ -90,6 +90,8 @@ void initializeType(Domain& domain, Type* type) {
         type->initState = InitState::Running;
         try {
             if (Object* inner = constructor ? Invocation(domain, 0).tryRun(constructor) : nullptr) {
+                // IL can throw any object.
+                if (!isAssignable(inner->type, domain.types.core("System.Exception"))) inner = nullptr;
                 Type* errorType = complete(domain.types.core("System.TypeInitializationException"));
                 Object* error = domain.heap.allocate(errorType);
                 invoke(domain,

@@ -389,6 +389,9 @@ Result arrayIntrinsic(Call call) {
     };
     const bool isGrid = type->rank == 2;
     Inst* array = isGrid ? word(call, 0) : checkedAddress(call, 0);
+    // A T[] converts to a T[*], but has no bounds to read.
+    if (type->kind == TypeKind::MdArray && type->rank == 1)
+        emitter.emit(Op::CheckArrayType, ValueType::Void, {array}, type);
 
     Inst* position = isGrid ? emitter.emit(Op::GridPosition, ValueType::I32, {array, indexAt(0), indexAt(1)})
                             : emitter.graph.int32(0);
