@@ -5,6 +5,11 @@
 
 namespace codicil::vm::corelib {
 
+Type* libraryBaseOf(Type* type) {
+    while (!type->module->isFramework) type = parentOf(type);
+    return type;
+}
+
 void setReference(Domain& domain, Object* object, std::string_view field, Object* value) {
     domain.heap.store(&fieldOf<Object*>(object, field), value);
 }

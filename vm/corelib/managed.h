@@ -45,10 +45,14 @@ struct Span {
     [[nodiscard]] std::basic_string_view<T> text() const { return {data, size()}; }
 };
 
-/// An instance field of the object's class or of a base. Store a reference with setReference instead.
+/// The type itself, or else the nearest of its bases that the class library declares.
+Type* libraryBaseOf(Type* type);
+
+/// An instance field that the class library declares: a script's subclass may have one of the same name. Store a
+/// reference with setReference instead.
 template <class T>
 T& fieldOf(Object* object, std::string_view name) {
-    return *reinterpret_cast<T*>(object->bytes() + requireField(object->type, name)->offset);
+    return *reinterpret_cast<T*>(object->bytes() + requireField(libraryBaseOf(object->type), name)->offset);
 }
 
 void setReference(Domain& domain, Object* object, std::string_view field, Object* value);

@@ -5,12 +5,20 @@
 #include "vm/types/resolve.h"
 
 namespace codicil::vm {
+namespace {
+
+/// The delegate itself may have a static field of that name.
+Field* inheritedField(Type* delegateType, std::string_view name) {
+    return requireField(typesOf(delegateType).core("System.MulticastDelegate"), name);
+}
+
+} // namespace
 
 DelegateFields::DelegateFields(Type* delegateType)
-    : target(requireField(delegateType, "_target")), entry(requireField(delegateType, "_methodPtr")),
-      openMethod(requireField(delegateType, "_methodPtrAux")),
-      invocationList(requireField(delegateType, "_invocationList")),
-      invocationCount(requireField(delegateType, "_invocationCount")) {}
+    : target(inheritedField(delegateType, "_target")), entry(inheritedField(delegateType, "_methodPtr")),
+      openMethod(inheritedField(delegateType, "_methodPtrAux")),
+      invocationList(inheritedField(delegateType, "_invocationList")),
+      invocationCount(inheritedField(delegateType, "_invocationCount")) {}
 
 Method* invokeMethodOf(Type* delegateType) {
     Method* invoke = findMethod(delegateType, "Invoke");
