@@ -255,7 +255,7 @@ sealed class Assembler
 
     EntityHandle MemberToken(string text) => Remember(text, () =>
     {
-        if (text.StartsWith("0x"))
+        if (text.StartsWith("0x") && !text.Contains('('))
             return EntityHandle(Convert.ToInt32(text, 16));
         string[] parts = text.Split(["::", "->", "(", ")", ":"], StringSplitOptions.None);
         if (parts is [string holder, string field, string fieldType])

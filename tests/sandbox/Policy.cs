@@ -101,6 +101,17 @@ static class Indirect
     static void NullResource() => typeof(Indirect).Assembly.GetManifestResourceStream(null);
     static void NullResourceInfo() => typeof(Indirect).Assembly.GetManifestResourceInfo(null);
 
+    sealed class Shadowing : Exception
+    {
+        long _stackTrace = 8;
+    }
+
+    static void ShadowedField()
+    {
+        try { throw new Shadowing(); }
+        catch (Exception e) { System.Runtime.ExceptionServices.ExceptionDispatchInfo.Throw(e); }
+    }
+
     sealed class Own
     {
         int value;

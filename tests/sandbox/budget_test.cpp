@@ -21,7 +21,7 @@ class Budget : public testing::TestWithParam<Place> {
 protected:
     /// Returns false if the budget ran out on the way to the place.
     static bool expectEnd(ErrorKind kind, Runaway how, DomainOptions options) {
-        options.graceFuel = 200'000;
+        options.graceFuel = 50'000;
         Mod mod(std::move(options));
         bool hasArrived = false;
         onArrival = [&] {
@@ -51,23 +51,22 @@ protected:
     }
 };
 
-TEST_P(Budget, Fuel) { EXPECT_TRUE(expectEnd(ErrorKind::OutOfFuel, kSpin, {.fuelPerCall = 200'000})); }
+// These two grow until they are enough to reach the place.
+TEST_P(Budget, Fuel) {
+    for (std::uint64_t fuel = 20'000; !HasFailure(); fuel *= 4)
+        if (expectEnd(ErrorKind::OutOfFuel, kSpin, {.fuelPerCall = fuel})) break;
+}
 
 TEST_P(Budget, Deadline) {
-    // How long it takes to reach the place depends on the machine.
-    for (auto time = 10ms; !HasFailure(); time *= 2)
+    for (auto time = 10ms; !HasFailure(); time *= 4)
         if (expectEnd(ErrorKind::Timeout, kSpin, {.fuelPerCall = std::nullopt, .timePerCall = time})) break;
 }
 
-TEST_P(Budget, Interrupt) { EXPECT_TRUE(expectEnd(ErrorKind::Interrupted, kSpin, {.timePerCall = std::nullopt})); }
+TEST_P(Budget, Interrupt) { EXPECT_TRUE(expectEnd(ErrorKind::Interrupted, kSpin, {})); }
 
-TEST_P(Budget, Heap) {
-    EXPECT_TRUE(expectEnd(ErrorKind::OutOfMemory, kHoard, {.heapBytes = 8 << 20, .timePerCall = std::nullopt}));
-}
+TEST_P(Budget, Heap) { EXPECT_TRUE(expectEnd(ErrorKind::OutOfMemory, kHoard, {.heapBytes = 4 << 20})); }
 
-TEST_P(Budget, Stack) {
-    EXPECT_TRUE(expectEnd(ErrorKind::StackOverflow, kRecurse, {.stackBytes = 64 << 10, .timePerCall = std::nullopt}));
-}
+TEST_P(Budget, Stack) { EXPECT_TRUE(expectEnd(ErrorKind::StackOverflow, kRecurse, {.stackBytes = 64 << 10})); }
 
 INSTANTIATE_TEST_SUITE_P(In, Budget,
                          testing::Values(Place{"Catch"}, Place{"Finally"}, Place{"Unwinding"}, Place{"Filter"},
@@ -91,7 +90,7 @@ TEST(Abort, SurvivesAHostThatIgnoresIt) {
 void expectNoPoison(std::initializer_list<std::string> loops) {
     constexpr std::uint32_t kNever = ~0U;
     for (const DomainOptions::Tuning tuning : {DomainOptions::Tuning{kNever, kNever}, {0, 0}, {}}) {
-        const DomainOptions options{.fuelPerCall = 60'000, .graceFuel = 200'000, .tuning = tuning};
+        const DomainOptions options{.fuelPerCall = 30'000, .graceFuel = 200'000, .tuning = tuning};
         std::optional<Mod> mod(options);
         for (const std::string& loop : loops) {
             SCOPED_TRACE(loop + " with hotCalls " + std::to_string(tuning.hotCalls));

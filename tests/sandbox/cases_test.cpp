@@ -25,7 +25,7 @@ void forEachCase(const std::string& table, const Test& test) {
 }
 
 void expectOutcome(const Case& item, std::uint32_t hotCalls) {
-    Domain domain = must(Domain::create(sharedRuntime(), {.tuning = {.hotCalls = hotCalls}}));
+    Domain domain = newDomain({.tuning = {.hotCalls = hotCalls}});
     const Result<Assembly> assembly = domain.loadFile(ASSEMBLY_DIR "/" + item.file);
     if (!assembly) {
         EXPECT_TRUE(failsWith(assembly, ErrorKind::BadImage, item.text));
@@ -76,7 +76,7 @@ TEST(Rules, RefuseDamagedHeaders) {
     };
     const std::vector<std::byte> intact = readFile(ASSEMBLY_DIR "/Helper.dll");
     const std::string_view text(reinterpret_cast<const char*>(intact.data()), intact.size());
-    Domain domain = must(Domain::create(sharedRuntime()));
+    Domain domain = newDomain();
     for (const auto& [landmark, distance, value, message] : kDamages) {
         std::vector<std::byte> bytes = intact;
         bytes.at(text.find(landmark) + distance) = std::byte{value};

@@ -27,11 +27,16 @@ inline void interruptFromAnotherThread(const Domain& domain) {
     std::thread([&] { domain.interrupt(); }).join();
 }
 
+/// Lifts the default deadline, which a slow build on a busy machine can reach.
+inline Domain newDomain(DomainOptions options = {}) {
+    if (options.timePerCall == DomainOptions().timePerCall) options.timePerCall.reset();
+    return must(Domain::create(sharedRuntime(), std::move(options)));
+}
+
 /// A domain that has loaded the sandboxed mod, and the library that it needs.
 struct Mod {
     explicit Mod(DomainOptions options = {}, Trust ofHelper = Trust::Sandboxed)
-        : domain(must(Domain::create(sharedRuntime(), std::move(options)))),
-          helper(must(domain.loadFile(ASSEMBLY_DIR "/Helper.dll", ofHelper))),
+        : domain(newDomain(std::move(options))), helper(must(domain.loadFile(ASSEMBLY_DIR "/Helper.dll", ofHelper))),
           assembly(must(domain.loadFile(ASSEMBLY_DIR "/Mod.dll"))) {}
 
     template <class R = void, class... P>

@@ -72,11 +72,12 @@ TEST(Policy, BindsReflectionAndAllThatIsBuiltOnIt) {
         {"Serializer", "System.Version::_"},
         {"Formatter", kSize},
         {"DelegateOfAClass", "Type must derive from Delegate"},
+        {"ShadowedField", "Indirect+Shadowing"},
         {"BlankEvent", "The handle is invalid"},
         {"NullResource", "ArgumentNullException"},
         {"NullResourceInfo", "ArgumentNullException"},
     };
-    const Mod mod({.timePerCall = std::nullopt}, Trust::Full);
+    const Mod mod({}, Trust::Full);
     for (const auto& [method, message] : attempts)
         EXPECT_TRUE(failsWith(mod.call("Indirect." + method), ErrorKind::Exception, message)) << method;
     EXPECT_EQ(must(mod.call<int>("Indirect.OwnPrivateMembers")), 42);
@@ -112,7 +113,7 @@ TEST(Trust, IsGivenToOneAssembly) {
 }
 
 TEST(Trust, DoesNotPassToWhatATrustedAssemblyRefersTo) {
-    Domain domain = must(Domain::create(sharedRuntime()));
+    Domain domain = newDomain();
     const Assembly trusted = must(domain.loadFile(ASSEMBLY_DIR "/Mod.dll", Trust::Full));
     EXPECT_TRUE(must(trusted.check()).empty());
     EXPECT_TRUE(failsWith(must(trusted.function<int()>("Direct.UseHelper"))(), ErrorKind::Refused,
@@ -126,7 +127,7 @@ TEST(Trust, CanBeGivenToAll) {
 }
 
 TEST(Trust, DoesNotComeWithAName) {
-    Domain domain = must(Domain::create(sharedRuntime()));
+    Domain domain = newDomain();
     EXPECT_TRUE(failsWith(domain.loadFile(ASSEMBLY_DIR "/System.Linq.dll"), ErrorKind::Refused,
                           "is the name of one of the class library's assemblies"));
 }
