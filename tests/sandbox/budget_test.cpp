@@ -108,8 +108,8 @@ TEST(Abort, OfAnOrdinaryLoopLeavesTheDomainUsable) {
                     "EndlessSequence", "Lock", "Throw"});
 }
 
-// The optimiser leaves no block of the mod's own in these loops, and so no point at which to abort.
-TEST(Abort, DISABLED_OfAWhollyInlinedLoopLeavesTheDomainUsable) {
+// Nothing of the mod's own is left in these loops but the point at which to abort.
+TEST(Abort, OfAWhollyInlinedLoopLeavesTheDomainUsable) {
     expectNoPoison({"ListStore", "ListSort", "ListEnumerate", "BuilderAppend"});
 }
 
