@@ -107,12 +107,14 @@ std::vector<std::string> anonymousCode() {
 }
 
 TEST(TrampolineMemory, IsMappedOnDemandNeverWritableAndFreed) {
+    // qemu-user has a page of its own there.
+    const std::vector<std::string> before = anonymousCode();
     auto factory = jit::makeTrampolineFactory();
-    EXPECT_TRUE(anonymousCode().empty());
+    EXPECT_EQ(anonymousCode(), before);
     ASSERT_NE(factory->trampolineFor({}), nullptr);
-    EXPECT_EQ(anonymousCode(), std::vector<std::string>{"r-x"});
+    EXPECT_EQ(anonymousCode(), std::vector<std::string>(before.size() + 1, "r-x"));
     factory.reset();
-    EXPECT_TRUE(anonymousCode().empty());
+    EXPECT_EQ(anonymousCode(), before);
 }
 
 } // namespace
