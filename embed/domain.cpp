@@ -12,10 +12,10 @@ std::string_view defaultPolicy() { return vm::Policy::standardText(); }
 Result<Domain> Domain::create(const Runtime& runtime, DomainOptions options) try {
     auto state = std::make_shared<embed::DomainState>(runtime.state_);
     embed::RuntimeState& shared = *runtime.state_;
-    
+
     state->domain = std::make_unique<vm::Domain>(embed::toVmOptions(std::move(options), *state), shared.library,
                                                  vm::interp::interpreter(), shared.registry);
-state->bridge = std::make_unique<embed::Bridge>(*state);
+    state->bridge = std::make_unique<embed::Bridge>(*state);
     Domain created(state);
     const Result<> installed =
         embed::enter(*state, [](vm::Domain& domain) { vm::corelib::CoreLibrary::install(domain); });

@@ -23,9 +23,10 @@ vm::DomainOptions toVmOptions(DomainOptions options, DomainState& state) {
     result.trustsAll = options.trustAllAssemblies;
     result.hotCalls = options.tuning.hotCalls;
     result.hotTurns = options.tuning.hotTurns;
-    #if CODICIL_JIT
+#if CODICIL_JIT
     if (state.runtime->compilesMethods && options.tuning.compilesMethods)
-        result.makeCompiler = [settings = jit::CompilerOptions{state.runtime->writesPerfMap, options.tuning.maxRegisters}](
+        result.makeCompiler = [settings =
+                                   jit::CompilerOptions{state.runtime->writesPerfMap, options.tuning.maxRegisters}](
                                   vm::Domain& domain) { return jit::makeMethodCompiler(domain, settings); };
 #endif
     result.writeOutput = options.writeOutput ? std::move(options.writeOutput) : vm::writeStandardOutput;

@@ -294,6 +294,22 @@ TEST_F(Attached, SurvivesMalformedMessages) {
     }
 }
 
+class AttachedWithAllOptimized : public Attached {
+protected:
+    AttachedWithAllOptimized() : Attached({.tuning = {.hotCalls = 0}}) {}
+};
+
+TEST_F(AttachedWithAllOptimized, StillSeesEachFrameAndVariable) {
+    breakAt("multiply", "x == 3");
+    auto result = call("Sum", 5);
+    EXPECT_EQ(awaitStop("breakpoint"), lineOf("multiply"));
+    EXPECT_EQ(scope(0, 2), "count=5; sum=5; i=3; ");
+    EXPECT_EQ(step("stepOut"), lineOf("turn"));
+    EXPECT_EQ(evaluate("sum"), "14");
+    resume();
+    EXPECT_EQ(must(result.get()), 30);
+}
+
 class AttachedWithBudget : public Attached {
 protected:
     static constexpr auto kTimeLimit = 1500ms;
