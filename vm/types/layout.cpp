@@ -315,6 +315,9 @@ Type* parentOf(Type* type) { return layOut(type)->table.parent; }
 void detail::layOutSlowly(Type* type) {
     if (type->state == LoadState::LayingOut) failLayout(type, "it contains or derives from itself");
     checkNativeStack();
+    // Also for the way back: a failure is not remembered, and unwinds through all that wait for this type.
+    constexpr std::size_t kWorkPerType = 32;
+    typesOf(type).charge(kWorkPerType);
     type->state = LoadState::LayingOut;
     try {
         Type* parent = type->table.parent = loadParent(type);
@@ -369,7 +372,8 @@ bool isPlainData(Type* type) {
         return !type->isReference() && !type->isParameter() && type->kind != TypeKind::ByRef;
     checkNativeStack();
     typesOf(type).charge(layOut(type)->fields.size());
-    constexpr std::string_view kOpaqueButPlain[] = {"Guid", "Half", "Int128", "UInt128", "TimeSpan"};
+    constexpr std::string_view kOpaqueButPlain[] = {
+        "Guid", "Half", "Int128", "UInt128", "TimeSpan", "Vector64`1", "Vector128`1", "Vector256`1", "Vector512`1"};
     if (type->module == &typesOf(type).coreLibrary() && std::ranges::count(kOpaqueButPlain, simpleNameOf(type)) != 0)
         return true;
     return std::ranges::all_of(type->fields, [&](Field& field) {
