@@ -4,4 +4,7 @@ add_compile_options(-Wall -Wextra -Werror)
 add_compile_options(-O0)
 
 add_subdirectory(embed)
-add_subdirectory(arena)
+# To keep `./dev test` short. The linter's configuration needs the flags of its files.
+if(NOT CODICIL_CHECKED OR CODICIL_FUZZ OR CMAKE_BUILD_TYPE STREQUAL "Release")
+    add_subdirectory(arena)
+endif()
