@@ -3,10 +3,10 @@
 #include "binding/architecture.h"
 #include "jit/compiler/code_space.h"
 #include "jit/x86_64/target.h"
+#include "vm/platform/platform.h"
 #include "vm/types/names.h"
 
 #include <fstream>
-#include <unistd.h>
 
 namespace codicil::jit {
 namespace {
@@ -44,7 +44,7 @@ private:
     void announce(std::span<const std::byte> code, std::string name) const {
         if (!options_.writesPerfMap) return;
         std::ranges::replace(name, '\n', ' ');
-        std::ofstream(fmt::format("/tmp/perf-{}.map", getpid()), std::ios::app)
+        std::ofstream(fmt::format("/tmp/perf-{}.map", vm::processId()), std::ios::app)
             << fmt::format("{:x} {:x} {}\n", reinterpret_cast<std::uintptr_t>(code.data()), code.size(), name);
     }
 

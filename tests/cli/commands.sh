@@ -27,7 +27,7 @@ expect 7 '' run "$program" return
 expect 9 '' run "$program" exit
 expect 0 42 run "$program" helper
 expect 0 'Hello, Ada!' run "$hello" Ada
-expect 0 'int Helper::Twice\(int\).*MulI32Imm s1, s0, 2.*' disasm "$assemblies/misbehave/Helper.dll" Twice
+expect 0 'int Helper::Twice\(int\).*MulI32Imm s1, s0, 2.*' disasm --no-jit "$assemblies/misbehave/Helper.dll" Twice
 expect 64 '.*--fuel.*' run --fuel lots "$program"
 
 expect 70 $'Unhandled exception. System.FormatException: bad move\n   at Misbehave.Fail\\(String reason\\) in [^ ]*.cs:line [0-9]+\n   at Misbehave.Main.*' \

@@ -135,6 +135,8 @@ std::int64_t monotonicNanoseconds() { return readClock(CLOCK_MONOTONIC); }
 
 std::int64_t unixTimeNanoseconds() { return readClock(CLOCK_REALTIME); }
 
+int processId() { return getpid(); }
+
 void fillWithEntropy(std::span<std::byte> bytes) {
     while (!bytes.empty()) {
         const ssize_t count = getrandom(bytes.data(), bytes.size(), 0);

@@ -66,6 +66,7 @@ std::string programFolder();
 std::int64_t monotonicNanoseconds();
 std::int64_t unixTimeNanoseconds();
 void fillWithEntropy(std::span<std::byte> bytes);
+int processId();
 void sleepNanoseconds(std::int64_t duration);
 void writeStandardOutput(std::string_view text);
 void writeStandardError(std::string_view text);
