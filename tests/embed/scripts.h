@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/embed/results.h"
+#include "tests/embed/tier.h"
 
 #include <codicil/codicil.h>
 
@@ -15,15 +16,6 @@ inline Runtime runtimeFor(const Describe& describe, Route route, RuntimeOptions 
         describe(api);
     }));
     return runtime;
-}
-
-/// CTest runs these programs three times: as they are, and with each value of CODICIL_TEST_TIER.
-inline DomainOptions withChosenTier(DomainOptions options) {
-    const char* variable = std::getenv("CODICIL_TEST_TIER");
-    const std::string_view tier = variable ? variable : "";
-    if (tier == "interpreted") options.tuning.compilesMethods = false;
-    if (tier == "compiled") options.tuning.hotCalls = 0;
-    return options;
 }
 
 /// A domain that has loaded the scripts, collects very often, and soon optimises.

@@ -12,3 +12,4 @@ codicil_gtest(reload_test SOURCES reload_test.cpp LIBRARIES test_game codicil::c
 target_compile_definitions(reload_test PRIVATE API="${api}" BUILDS="${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(reload_test PRIVATE -O0)
 add_dependencies(reload_test reload_assemblies)
+add_tier_tests(reload_test)

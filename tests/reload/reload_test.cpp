@@ -1,6 +1,7 @@
 #include "tests/embed/files.h"
 #include "tests/embed/game.h"
 #include "tests/embed/results.h"
+#include "tests/embed/tier.h"
 
 #include <codicil/codicil.h>
 
@@ -34,7 +35,7 @@ protected:
     static constexpr DomainOptions::Tuning kStress = {.hotCalls = 2, .hotTurns = 20, .youngBytes = 16 << 10};
 
     explicit Reload(const DomainOptions& options = {.tuning = kStress})
-        : domain(must(Domain::create(sharedRuntime(), options))), api(must(domain.loadFile(API))),
+        : domain(must(Domain::create(sharedRuntime(), withChosenTier(options)))), api(must(domain.loadFile(API))),
           mod(must(domain.loadFile(buildIn("before")))) {
         game::state = this;
     }

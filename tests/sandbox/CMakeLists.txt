@@ -24,3 +24,7 @@ foreach(target sandbox_test allocation_test)
     target_compile_options(${target} PRIVATE -O0)
 endforeach()
 target_precompile_headers(sandbox_test PRIVATE mod.h)
+# In the checked build they would take too long for CI.
+if(NOT CODICIL_CHECKED)
+    add_tier_tests(sandbox_test)
+endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/embed/results.h"
+#include "tests/embed/tier.h"
 
 #include <codicil/codicil.h>
 
@@ -30,7 +31,7 @@ inline void interruptFromAnotherThread(const Domain& domain) {
 /// Lifts the default deadline, which a slow build on a busy machine can reach.
 inline Domain newDomain(DomainOptions options = {}) {
     if (options.timePerCall == DomainOptions().timePerCall) options.timePerCall.reset();
-    return must(Domain::create(sharedRuntime(), std::move(options)));
+    return must(Domain::create(sharedRuntime(), withChosenTier(std::move(options))));
 }
 
 /// A domain that has loaded the sandboxed mod, and the library that it needs.

@@ -29,7 +29,7 @@ Domain::Domain(DomainOptions settings, ClassLibrary& library, const Backend& bac
       shadowTags(CODICIL_CHECKED ? Mapping::reserve(stack.size()) : Mapping()),
       stackAllocationSpace_(Mapping::reserve(stack.size() - kStackReserve, &options.heap.pages)) {
     if (options.makeCompiler) compiler = options.makeCompiler(*this);
- beginCall();
+    beginCall();
 }
 
 Domain::~Domain() = default;

@@ -82,8 +82,8 @@ struct DomainOptions {
     std::function<std::size_t(std::span<char> buffer)> readInput = {};
     /// Supplies assemblies that are not part of the framework; returns null for an unknown name.
     std::function<std::shared_ptr<const Image>(std::string_view name)> findAssembly = {};
- /// Empty, or giving null, if all is to be interpreted.
- std::function<std::unique_ptr<MethodCompiler>(Domain& domain)> makeCompiler = {};
+    /// Empty, or giving null, if all is to be interpreted.
+    std::function<std::unique_ptr<MethodCompiler>(Domain& domain)> makeCompiler = {};
 };
 
 /// Remembers the answers of interface dispatch and of casts.
