@@ -287,7 +287,15 @@ void Emitter::callHostDirectly(const binding::Binding& binding, const binding::C
             normalize(kNativeArguments[plan.parameters[i].pieces[0].index], shape.parameters[i].code);
     as_.call(literal(binding.native.address));
 
-    reloadCountdown();
+    // The host seldom spends steps, and a load would make each turn of a loop wait for the store before it.
+    const Label counted = as_.newLabel();
+    as_.mov(x86::rcx, &domain_);
+    as_.cmp(kCountdown, qword_ptr(x86::rcx, offsetIn(domain_, domain_.countdown)));
+    as_.jne(outOfLine([=, this] {
+        reloadCountdown();
+        as_.jmp(counted);
+    }));
+    as_.bind(counted);
     as_.cmp(x86::byte_ptr(x86::rcx, offsetIn(domain_, domain_.hasRaised)), 0);
     as_.jne(slowPathLabel(slow::kThrowRaised, {}, declined));
     for (const binding::Piece& piece : plan.result.pieces) {

@@ -219,6 +219,10 @@ static class Loops
     static void SetAddAndRemove() { var set = new HashSet<int>(); while (set.Add(1)) set.Remove(1); }
     static void ListAddAndClear() { var list = new List<int>(); while (true) { list.Add(1); list.Clear(); } }
     static void ListStore() { var list = new List<int> { 0 }; while (true) list[0] = 1; }
+    static void ListPeek() { var list = new List<int> { 1 }; while (list[0] > 0) { } }
+    static void ListStoreOrSkip() { var list = new List<int> { 0 }; for (int i = 0; ; i++) if (list[0] != i) list[0] = i; }
+    static void ArrayFill() { var names = new string[3]; while (true) Array.Fill(names, "a"); }
+    static void SpanReverse() { var names = new string[5]; while (true) names.AsSpan().Reverse(); }
     static void ListCount() { var list = new List<int> { 0 }; while (list.Count > 0) { } }
     static void ListContains() { var list = new List<int> { 0 }; do { } while (list.Contains(0)); }
     static void ListSort() { var list = new List<int> { 3, 1, 2 }; while (true) list.Sort(); }

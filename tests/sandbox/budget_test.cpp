@@ -110,7 +110,8 @@ TEST(Abort, OfAnOrdinaryLoopLeavesTheDomainUsable) {
 
 // Nothing of the mod's own is left in these loops but the point at which to abort.
 TEST(Abort, OfAWhollyInlinedLoopLeavesTheDomainUsable) {
-    expectNoPoison({"ListStore", "ListSort", "ListEnumerate", "BuilderAppend"});
+    expectNoPoison({"ListStore", "ListSort", "ListEnumerate", "BuilderAppend", "ListPeek", "ListStoreOrSkip",
+                    "ArrayFill", "SpanReverse"});
 }
 
 } // namespace

@@ -45,12 +45,31 @@ public:
     }
 
 private:
+    /// Whether the block is an abort point, or holds the moves on the way to one.
+    [[nodiscard]] bool leadsToAbortPoint(std::uint32_t index) const {
+        const ProgramBlock& block = program_.blocks[index];
+        const ir::Block* source = block.source ? block.source : program_.blocks[block.successors[0]].source;
+        return source && source->isAbortPoint;
+    }
+
+    /// Only a taken branch polls. So where a script's loop starts with inlined trusted code, the branch that closes it
+    /// must go to its first block, and not past it.
+    [[nodiscard]] bool mustBeBranchedTo(const ProgramBlock& block) const {
+        if (!block.source || !block.source->isAbortPoint || block.source->predecessors.size() < 2) return false;
+        return std::ranges::any_of(block.successors, [&](std::uint32_t next) {
+            return (block.instructions.empty() || offsets_[next] != kNone) && !leadsToAbortPoint(next);
+        });
+    }
+
     /// Where a branch to `index` really leads, past blocks that have turned out empty.
     [[nodiscard]] std::uint32_t destination(std::uint32_t index) const {
         // An empty endless loop has no destination.
         constexpr int kMaxHops = 8;
-        for (int hops = 0; hops < kMaxHops && program_.blocks[index].instructions.empty(); ++hops)
-            index = program_.blocks[index].successors[0];
+        for (int hops = 0; hops < kMaxHops; ++hops) {
+            const ProgramBlock& block = program_.blocks[index];
+            if (!block.instructions.empty() || mustBeBranchedTo(block)) break;
+            index = block.successors[0];
+        }
         return index;
     }
 
@@ -118,13 +137,16 @@ private:
             branch.operands.back() = {Kind::Block, taken};
             branch.branchesBack = offsets_[taken] != kNone;
         }
+        // An abort point must not share its offset with trusted code.
+        if (block.instructions.empty() && mustBeBranchedTo(block)) return jumpTo(fallsTo);
         if (fallsTo == following) return;
         // Copying a short tail, most often a loop's test or a return, saves the jump to it.
         constexpr std::size_t kMaxCopiedInstructions = 3;
         const ProgramBlock& tail = program_.blocks[fallsTo];
         const bool isShort = !tail.instructions.empty() && tail.instructions.size() <= kMaxCopiedInstructions &&
                              (tail.successors.empty() || isConditionalBranch(tail.instructions.back().opcode));
-        if (mayCopy && isShort && block.source && !block.source->isCold) appendBody(tail, following, false);
+        if (mayCopy && isShort && block.source && !block.source->isCold && !mustBeBranchedTo(tail))
+            appendBody(tail, following, false);
         else jumpTo(fallsTo);
     }
 
