@@ -1,6 +1,7 @@
 #include "jit/compiler/code_space.h"
 
 #include "vm/metadata/byte_reader.h"
+#include "vm/platform/code_range.h"
 
 #include <asmjit/core.h>
 
@@ -18,15 +19,13 @@ constexpr std::size_t kAlignment = 32;
 
 CodeSpace::CodeSpace(std::size_t capacity)
     : capacity_(vm::alignUp(capacity, VirtMem::info().pageSize)), used_(kAlignment) {
-    void* start = nullptr;
-    if (VirtMem::alloc(&start, capacity_, VirtMem::MemoryFlags::kNone) != asmjit::kErrorOk) return;
-    start_ = static_cast<std::byte*>(start);
-    unwindRecord_.emplace(start_, capacity_, UnwindRecord::Frame::Session);
+    start_ = vm::reserveCodeRange(capacity_);
+    if (start_) unwindRecord_.emplace(start_, capacity_, UnwindRecord::Frame::Session);
 }
 
 CodeSpace::~CodeSpace() {
     unwindRecord_.reset();
-    if (start_) VirtMem::release(start_, capacity_);
+    if (start_) vm::releaseCodeRange(start_, capacity_);
 }
 
 bool CodeSpace::add(std::span<const std::byte> code) {
