@@ -105,7 +105,7 @@ void Emitter::emitBlock(std::size_t index) {
     block_ = block.source;
     for (following_ = index + 1; following_ < isSkipped_.size() && isSkipped_[following_];) ++following_;
     function_.graph.charge(4 * block.nodes.size());
-    if (block.polls && !block_->isCold) as_.align(asmjit::AlignMode::kCode, 16);
+    if (block.polls && !block_->isCold) as_.align(asmjit::AlignMode::kCode, 32);
     as_.bind(labels_[index]);
     if (block_->isRoot && index != 0) entrances_.push_back({record_.addRoot(block_), job_.stubs.start, labels_[index]});
     if (block.polls) {
