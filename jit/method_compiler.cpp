@@ -21,6 +21,8 @@ public:
         : domain_(domain), options_(options), registers_(x86_64::registerFile(options.maxRegisters)) {}
 
     bool accepts(const ir::Graph& graph) override {
+        // Not asked sooner, as under a hypervisor the answer takes a tenth of a process's start-up.
+        if (!x86_64::isSupported()) return false;
         if (!space_) {
             space_.emplace(std::min(domain_.options.heap.limitBytes, kMaxCodeBytes));
             isUsable_ = space_->next() && x86_64::emitStubs(domain_, *space_, stubs_);
@@ -59,7 +61,7 @@ private:
 } // namespace
 
 std::unique_ptr<vm::MethodCompiler> makeMethodCompiler(vm::Domain& domain, const CompilerOptions& options) {
-    if (binding::kHostArchitecture != binding::Architecture::X64 || !x86_64::isSupported()) return nullptr;
+    if (binding::kHostArchitecture != binding::Architecture::X64) return nullptr;
     return std::make_unique<Compiler>(domain, options);
 }
 

@@ -11,8 +11,8 @@ struct CompilerOptions {
     std::size_t maxRegisters = SIZE_MAX;
 };
 
-/// Null unless the processor is an x86-64 with AVX, FMA and BMI2. It maps no memory before its first method, and
-/// declines every method if it is refused executable memory then.
+/// Null unless the processor is an x86-64. It maps no memory before its first method, and declines every method if it
+/// is refused executable memory then, or if the processor lacks AVX, FMA or BMI2.
 std::unique_ptr<vm::MethodCompiler> makeMethodCompiler(vm::Domain& domain, const CompilerOptions& options);
 
 } // namespace codicil::jit

@@ -130,8 +130,8 @@ static class Program
     static void Handles()
     {
         GCHandle strong = default, weak = default;
-        Apart(() => (strong, weak) = (GCHandle.Alloc(new Mortal("strong")),
-            GCHandle.Alloc(new Mortal("weak"), GCHandleType.Weak)));
+        Apart(() => weak = GCHandle.Alloc(new Mortal("weak"), GCHandleType.Weak));
+        Apart(() => strong = GCHandle.Alloc(new Mortal("strong"))); // Last, as a register may still point at it.
         Show((Collect(), weak.Target));
         Apart(() => Show(((Mortal)GCHandle.FromIntPtr(GCHandle.ToIntPtr(strong)).Target).Name));
         strong.Free();
