@@ -1,4 +1,4 @@
-# Draws the first table of workloads in the output of `./dev bench` as SVG: a row for each workload, and a dot for each
+# Draws the two tables of workloads in the output of `./dev bench` as SVG: a row for each workload, and a dot for each
 # runtime's speed over the baseline's.
 # usage: awk [-v baseline=COLUMN] -f scripts/chart.awk bench.txt >docs/images/speed.svg
 BEGIN {
@@ -10,7 +10,8 @@ BEGIN {
     width = 760; left = 130; right = 30; top = 88; rowHeight = 18
 }
 
-tolower($2) == "workload" && !runtimeCount {
+tolower($2) == "workload" && ++tableCount <= 2 {
+    firstRuntime = runtimeCount + 1
     for (field = 3; field < NF; field++) {
         runtimes[++runtimeCount] = $field
         if ($field == baseline) base = runtimeCount
@@ -21,9 +22,12 @@ tolower($2) == "workload" && !runtimeCount {
 }
 !/^\|/ { isInTable = 0 }
 isInTable && base && $3 ~ /^[0-9.]+$/ {
-    rows[++rowCount] = $2
-    for (r = 1; r <= runtimeCount; r++) {
-        doublings = speed[rowCount, r] = log($(base + 2) / $(r + 2)) / log(2)
+    if (!($2 in rowOf)) {
+        rows[rowOf[$2] = ++rowCount] = $2
+        baseTime[$2] = $(base + 2)
+    }
+    for (r = firstRuntime; r <= runtimeCount; r++) {
+        doublings = speed[rowOf[$2], r] = log(baseTime[$2] / $(r - firstRuntime + 3)) / log(2)
         total[r] += doublings
         while (doublings < lowest) lowest--
         while (doublings > highest) highest++
