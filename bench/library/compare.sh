@@ -16,13 +16,17 @@ printf '\nLibrary features, in nanoseconds an operation.\n\n'
 } | awk -v baselines=dotnet -f "$here/../tabulate.awk"
 
 printf '\nFrames that each allocate 1 MB, of which a tenth survives.\n\n'
-# bestOfThree COMMAND...: the run with the shortest worst frame, as other work on the machine can only lengthen it.
-bestOfThree() { for _ in 1 2 3; do "$@"; done | sort -n -k3 | sed -n 1p; }
-for megabytes in 50 500; do
-    echo "codicil --no-jit: $(bestOfThree "${codicil[@]}" "$assemblies/frames.dll" "$megabytes")"
-    echo "codicil:          $(bestOfThree "$build/codicil" run "$assemblies/frames.dll" "$megabytes")"
-    echo "luajit -joff:     $(bestOfThree luajit -joff "$here/frames.lua" "$megabytes")"
+# The runs take turns, as the machine's speed drifts.
+frames=$(mktemp -d)
+trap 'rm -r "$frames"' EXIT
+for _ in 1 2 3 4 5; do
+    for megabytes in 50 500; do
+        "${codicil[@]}" "$assemblies/frames.dll" "$megabytes" >>"$frames/$megabytes MB live, codicil --no-jit"
+        "$build/codicil" run "$assemblies/frames.dll" "$megabytes" >>"$frames/$megabytes MB live, codicil"
+        luajit -joff "$here/frames.lua" "$megabytes" >>"$frames/$megabytes MB live, luajit -joff"
+    done
 done
+for runs in "$frames"/*; do printf '%-30s %s\n' "${runs##*/}:" "$(awk -f "$here/frames.awk" "$runs")"; done
 
 # startUp LABEL COMMAND...
 startUp() {

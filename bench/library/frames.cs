@@ -1,5 +1,5 @@
-// The worst of 2,000 frames, each of which allocates 1 MB of small objects. A tenth of them replace old ones at random.
-// Sixty frames of warm-up, in which the code is translated, are reported apart.
+// Times 2,060 frames, each of which allocates 1 MB of small objects. A tenth of them replace old ones at random.
+// Prints the heap's peak in megabytes, and then each frame's milliseconds, for frames.awk.
 // Usage: frames [LIVE_MEGABYTES]
 using System;
 using System.Diagnostics;
@@ -23,8 +23,8 @@ static class Frames
         for (int i = 0; i < live.Length; i++) live[i] = new Node { Next = new Node() };
         var recent = new Node[64];
         long seed = 1, peak = 0;
-        double worst = 0, total = 0, worstWarming = 0;
-        for (int frame = -60; frame < 2000; frame++)
+        var times = new double[2060];
+        for (int frame = 0; frame < times.Length; frame++)
         {
             long start = Stopwatch.GetTimestamp();
             for (int i = 0; i < PerFrame / 2; i++)
@@ -33,12 +33,9 @@ static class Frames
                 if (i % 10 == 0) live[(seed = seed * 16807 % 2147483647) % live.Length] = node;
                 else recent[i & 63] = node;
             }
-            double elapsed = Stopwatch.GetElapsedTime(start).TotalMilliseconds;
+            times[frame] = Stopwatch.GetElapsedTime(start).TotalMilliseconds;
             peak = Math.Max(peak, GC.GetGCMemoryInfo().TotalCommittedBytes);
-            if (frame < 0) worstWarming = Math.Max(worstWarming, elapsed);
-            else (worst, total) = (Math.Max(worst, elapsed), total + elapsed);
         }
-        Console.WriteLine($"worst frame {worst:F2} ms, mean {total / 2000:F2} ms, worst in warm-up {worstWarming:F2} ms, " +
-                          $"peak heap {peak >> 20} MB for {megabytes} MB live");
+        Console.WriteLine($"{peak >> 20} {string.Join(' ', times)}");
     }
 }

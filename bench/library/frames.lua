@@ -1,5 +1,4 @@
--- The worst of 2,000 frames, each of which allocates 1 MB of small objects. A tenth of them replace old ones at random.
--- Sixty frames of warm-up are reported apart.
+-- The twin of frames.cs.
 -- Usage: frames.lua [LIVE_MEGABYTES]
 local function newNode(next, x) return { next = next, x = x, y = 0, id = 0 } end
 
@@ -13,8 +12,8 @@ local megabytes = tonumber((...) or 50)
 -- Each entry holds two nodes.
 local live, recent = {}, {}
 for i = 1, megabytes * 2 ^ 20 / (2 * nodeBytes + 8) do live[i] = newNode(newNode(false, 0), 0) end
-local seed, count, peak, worst, total, worstWarming = 1, #live, 0, 0, 0, 0
-for frame = -59, 2000 do
+local seed, count, peak, times = 1, #live, 0, {}
+for frame = 1, 2060 do
   local start = os.clock()
   for i = 0, 2 ^ 20 / nodeBytes / 2 - 1 do
     local node = newNode(newNode(false, i), frame)
@@ -25,13 +24,7 @@ for frame = -59, 2000 do
       recent[i % 64 + 1] = node
     end
   end
-  local elapsed = (os.clock() - start) * 1000
+  times[frame] = (os.clock() - start) * 1000
   peak = math.max(peak, collectgarbage("count"))
-  if frame < 1 then
-    worstWarming = math.max(worstWarming, elapsed)
-  else
-    worst, total = math.max(worst, elapsed), total + elapsed
-  end
 end
-print(string.format("worst frame %.2f ms, mean %.2f ms, worst in warm-up %.2f ms, peak heap %d MB for %d MB live",
-  worst, total / 2000, worstWarming, peak / 1024, megabytes))
+print(math.floor(peak / 1024) .. " " .. table.concat(times, " "))

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace codicil::vm {
+namespace {
+
+// A growing heap gets its pages many at a time, once it is large enough for the unused ones not to matter.
+constexpr std::size_t kBlocksOfSmallHeap = 128, kBlocksPerFault = 8;
+
+} // namespace
 
 // Objects never move, so spare address space is what lets a large one fit into a fragmented heap.
 BlockSpace::BlockSpace(std::size_t limitBytes, const PageSource& pages)
@@ -23,6 +29,8 @@ Block* BlockSpace::acquire(std::size_t count) {
     if ((start + count) * kBlockSize > capacity()) return nullptr;
     rover = start + count;
 
+    if (start == states_.size() && start >= kBlocksOfSmallHeap && start % kBlocksPerFault == 0 && count == 1)
+        memory_.touch(start * kBlockSize, std::min(kBlocksPerFault * kBlockSize, capacity() - start * kBlockSize));
     states_.resize(std::max(states_.size(), start + count), State::Clean);
     block(start) = {};
     for (std::size_t index = start; index < start + count; ++index) {

@@ -31,7 +31,7 @@ const std::array<std::uint8_t, Heap::kMaxCellSize / 8 + 1> Heap::kClassOfSize = 
 Heap::Heap(const HeapOptions& options, const Arena& arena, RootSource& roots)
     : options_(options), space_(options.limitBytes, options_.pages),
       cards_(Mapping::reserve(space_.capacity() / kCardSize, &options_.pages)),
-      dirtyBlocks_(Mapping::reserve(space_.capacity() / kBlockSize + sizeof(std::uint64_t), &options_.pages)),
+      dirtyBlocks_(Mapping::reserve(space_.capacity() / kBlockSize, &options_.pages)),
       markSpace_(MarkBits::reservePair(space_.capacity(), options_.pages)), marks_(markSpace_, 0),
       reached_(markSpace_, 1), arena_(arena), roots_(roots), collector_(std::make_unique<Collector>(*this)) {
     for (std::size_t i = 0; i < kSizeClassCount; ++i) classes_[i].run.cellSize = kCellSizes[i];

@@ -12,6 +12,13 @@ namespace {
 constexpr Work kWorkPerObject = 16, kWorkPerCard = 64;
 constexpr std::size_t kPrefetchDistance = 32;
 constexpr std::size_t kChunkBytes = 4096;
+constexpr std::size_t kCardsPerBlock = kBlockSize / Heap::kCardSize, kBlocksPerBatch = 16, kCacheLine = 64;
+
+/// The index of the first flag in [from, end) that is set, or else `end`.
+std::size_t findDirty(const std::byte* flags, std::size_t from, std::size_t end) {
+    const void* found = std::memchr(flags + from, 1, end - from);
+    return found ? static_cast<const std::byte*>(found) - flags : end;
+}
 
 /// AddressSanitizer puts gaps between variables, which hold whatever an earlier call left there.
 bool isSanitizerPadding(const void* word) {
@@ -138,26 +145,45 @@ Work Marker::markFromCard(std::size_t card) {
     return work;
 }
 
-Work Marker::markFromCardsOf(std::size_t blockIndex) {
-    constexpr std::size_t kCardsPerBlock = kBlockSize / Heap::kCardSize, kGroup = sizeof(std::uint64_t);
+Work Marker::markFromCardsOf(std::span<const std::size_t> blocks) {
     std::byte* cards = heap_.cards_.data();
-    Work work = kWorkPerObject;
-    for (std::size_t group = blockIndex * kCardsPerBlock; group < (blockIndex + 1) * kCardsPerBlock; group += kGroup)
-        for (std::size_t card = group; readAs<std::uint64_t>(cards + group) != 0; ++card)
-            if (std::exchange(cards[card], std::byte{0}) != std::byte{0}) work += markFromCard(card);
+    Work work = kWorkPerObject * std::ssize(blocks);
+    std::array<std::size_t, kPrefetchDistance> waiting;
+    std::size_t count = 0;
+    const auto flush = [&] {
+        for (const std::size_t card : std::span(waiting).first(std::exchange(count, 0))) work += markFromCard(card);
+    };
+    for (const std::size_t block : blocks) {
+        const std::size_t end = (block + 1) * kCardsPerBlock;
+        for (std::size_t card = block * kCardsPerBlock; (card = findDirty(cards, card, end)) != end; ++card) {
+            cards[card] = std::byte{0};
+            __builtin_prefetch(heap_.space_.base() + card * Heap::kCardSize);
+            waiting[count++] = card;
+            if (count == waiting.size()) flush();
+        }
+    }
+    flush();
     return work;
 }
 
-/// Goes once round the heap, from where the last call stopped.
+/// Goes once round the heap, from where the last call stopped. In a large heap each dirty block, card and reference is
+/// a cache miss, so each of the three is gathered in batches, whose misses overlap.
 bool Marker::markFromCards(Work& work) {
-    constexpr std::size_t kGroup = sizeof(std::uint64_t);
     std::byte* dirty = heap_.dirtyBlocks_.data();
-    const std::size_t count = alignUp(heap_.space_.blockCount(), kGroup);
-    for (std::size_t left = count; left > 0; left -= kGroup, nextBlock_ += kGroup) {
-        if (nextBlock_ == count) nextBlock_ = 0;
-        for (std::size_t index = nextBlock_; readAs<std::uint64_t>(dirty + nextBlock_) != 0; ++index) {
+    const std::size_t start = nextBlock_;
+    for (const auto& [from, end] : {std::pair(start, heap_.space_.blockCount()), std::pair(std::size_t{0}, start)}) {
+        for (nextBlock_ = findDirty(dirty, from, end); nextBlock_ != end;) {
             if (work <= 0) return false;
-            if (std::exchange(dirty[index], std::byte{0}) != std::byte{0}) work -= markFromCardsOf(index);
+            std::array<std::size_t, kBlocksPerBatch> blocks;
+            std::size_t count = 0;
+            for (; count < blocks.size() && nextBlock_ != end; nextBlock_ = findDirty(dirty, nextBlock_, end)) {
+                dirty[nextBlock_] = std::byte{0};
+                __builtin_prefetch(&heap_.space_.block(nextBlock_));
+                for (std::size_t card = 0; card < kCardsPerBlock; card += kCacheLine)
+                    __builtin_prefetch(heap_.cards_.data() + nextBlock_ * kCardsPerBlock + card, 1);
+                blocks[count++] = nextBlock_;
+            }
+            work -= markFromCardsOf(std::span(blocks).first(count));
         }
     }
     return true;

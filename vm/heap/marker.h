@@ -72,7 +72,7 @@ private:
     /// Leaves candidates behind.
     Work scanPart(Object* object, std::size_t from, std::size_t to);
     void markCandidates();
-    Work markFromCardsOf(std::size_t blockIndex);
+    Work markFromCardsOf(std::span<const std::size_t> blocks);
     bool markFromCards(Work& work);
     Work markFromCard(std::size_t card);
     void markRoots();

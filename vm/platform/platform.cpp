@@ -95,6 +95,10 @@ Mapping Mapping::file(const std::string& path) {
     return {data, size};
 }
 
+void Mapping::touch(std::size_t offset, std::size_t size) {
+    if (!source_) madvise(data_ + offset, size, MADV_POPULATE_WRITE);
+}
+
 void Mapping::discard(std::size_t offset, std::size_t size) {
     if (source_ && source_->discard) source_->discard(data_ + offset, size);
     else if (source_ || madvise(data_ + offset, size, MADV_DONTNEED) != 0) std::memset(data_ + offset, 0, size);

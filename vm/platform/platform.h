@@ -32,6 +32,8 @@ public:
     /// A read-only view of a file, which must not change while it is mapped.
     static Mapping file(const std::string& path);
 
+    /// Says that whole pages of reserved memory are about to be written, so that they need not fault one by one.
+    void touch(std::size_t offset, std::size_t size);
     /// Gives whole pages of reserved memory back to the system. They read as zero again.
     void discard(std::size_t offset, std::size_t size);
 
