@@ -22,7 +22,11 @@ const vm::Code* Emitter::run() {
                              source->end->op == Op::Jump && movesOnEdge(source, source->successors[0]).empty());
     }
     emitEntry();
-    for (std::size_t index = 0; index < function_.blocks.size(); index = following_) emitBlock(index);
+    for (std::size_t index = 0; index < function_.blocks.size(); index = following_) {
+        emitBlockStart(index);
+        if (function_.blocks[index].polls) unrollIfShort(index);
+        emitBlock(index, nextEmitted(index));
+    }
     for (; !outOfLine_.empty(); outOfLine_.pop_front()) {
         as_.bind(outOfLine_.front().first);
         outOfLine_.front().second();
@@ -100,11 +104,14 @@ void Emitter::receiveParameters(std::span<const ValueType> slotTypes) {
     moveAll(std::move(moves));
 }
 
-void Emitter::emitBlock(std::size_t index) {
+std::size_t Emitter::nextEmitted(std::size_t index) const {
+    return std::find(isSkipped_.begin() + static_cast<std::ptrdiff_t>(index) + 1, isSkipped_.end(), false) -
+           isSkipped_.begin();
+}
+
+void Emitter::emitBlockStart(std::size_t index) {
     const LirBlock& block = function_.blocks[index];
     block_ = block.source;
-    for (following_ = index + 1; following_ < isSkipped_.size() && isSkipped_[following_];) ++following_;
-    function_.graph.charge(4 * block.nodes.size());
     if (block.polls && !block_->isCold) as_.align(asmjit::AlignMode::kCode, 32);
     as_.bind(labels_[index]);
     if (block_->isRoot && index != 0) entrances_.push_back({record_.addRoot(block_), job_.stubs.start, labels_[index]});
@@ -117,6 +124,13 @@ void Emitter::emitBlock(std::size_t index) {
         }));
         as_.bind(polled);
     }
+}
+
+void Emitter::emitBlock(std::size_t index, std::size_t following) {
+    const LirBlock& block = function_.blocks[index];
+    block_ = block.source;
+    following_ = following;
+    function_.graph.charge(4 * block.nodes.size());
     for (const Node& node : block.nodes) {
         node_ = &node;
         if (&node != &block.nodes.back()) {

@@ -83,7 +83,10 @@ private:
     // emitter.cpp: blocks, and what lies out of line.
     void emitEntry();
     void receiveParameters(std::span<const ValueType> slotTypes);
-    void emitBlock(std::size_t index);
+    [[nodiscard]] std::size_t nextEmitted(std::size_t index) const;
+    /// Its label, and its poll.
+    void emitBlockStart(std::size_t index);
+    void emitBlock(std::size_t index, std::size_t following);
     void emitNode();
     void emitOperation();
     void emitTerminator();
@@ -103,6 +106,16 @@ private:
     /// Out of line, calls `path` and then goes to `after`.
     Label slowPathLabel(SlowPath path, std::vector<Location> arguments, const Label& after, Location output = {});
     void callAndLeave(SlowPath path, const std::vector<Location>& arguments);
+
+    // unroll.cpp
+    /// The blocks from a loop's header to one that jumps back to it.
+    struct ShortLoop {
+        std::size_t last = 0;
+        std::size_t extraCopies = 0;
+    };
+    [[nodiscard]] ShortLoop shortLoopAt(std::size_t header) const;
+    /// Emits all copies of the loop but the last.
+    void unrollIfShort(std::size_t header);
 
     // emit_numbers.cpp
     bool emitIntegerOperation();

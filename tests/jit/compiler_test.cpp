@@ -99,6 +99,7 @@ TEST_F(Compiler, EndsCallsAsTheInterpreterDoes) {
     const DomainOptions options{.fuelPerCall = 1'000'000};
     const Hot compiled({}, options), interpreted({.jit = false}, options);
     for (const auto& [name, kind] : {std::pair("Spin", ErrorKind::OutOfFuel),
+                                     {"SpinAside", ErrorKind::OutOfFuel},
                                      {"Recurse", ErrorKind::StackOverflow},
                                      {"Overrun", ErrorKind::Exception}}) {
         const Error error = compiled.call(name, 5000).error();

@@ -14,6 +14,15 @@ static class Hot
         while (true) turns++;
     }
 
+    // Once it is compiled and unrolled, every turn takes the path that was laid out as rare.
+    static int SpinAside(int turns)
+    {
+        for (long turn = 0;; turn++)
+            if (turn > turns) aside ^= (int)turn;
+    }
+
+    static int aside;
+
     static int Recurse(int depth) => Recurse(depth + 1) + 1;
 
     static int Inlined(int[] numbers, int index) => numbers[index];
