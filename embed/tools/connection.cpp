@@ -1,14 +1,6 @@
 #include "embed/tools/connection.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include <charconv>
-#include <climits>
-#include <system_error>
 #include <utility>
 
 namespace codicil::embed {
@@ -19,19 +11,6 @@ constexpr std::string_view kLengthHeader = "Content-Length: ", kHeaderEnd = "\r\
 constexpr std::size_t kMaxHeaderSize = 1024, kMaxMessageSize = std::size_t{1} << 20, kMaxUnsent = std::size_t{16} << 20;
 constexpr int kPatience = 1000; ///< Milliseconds, for a client that has fallen far behind.
 
-/// The events that have happened, which may include errors.
-int eventsOf(int descriptor, short wanted, int milliseconds = 0) {
-    pollfd entry{descriptor, wanted, 0};
-    return poll(&entry, 1, milliseconds) > 0 ? entry.revents : 0;
-}
-
-bool isPassing(int error) { return error == EAGAIN || error == EINTR; }
-
-void enable(int socket, int level, int option) {
-    const int on = 1;
-    setsockopt(socket, level, option, &on, sizeof(on));
-}
-
 } // namespace
 
 Connection::~Connection() {
@@ -40,18 +19,9 @@ Connection::~Connection() {
 }
 
 std::uint16_t Connection::listen(std::uint16_t port) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_port = htons(port);
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    socklen_t size = sizeof(address);
-    listener_ = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (listener_ >= 0) enable(listener_, SOL_SOCKET, SO_REUSEADDR);
-    if (listener_ < 0 || bind(listener_, generic, size) != 0 || ::listen(listener_, 4) != 0 ||
-        getsockname(listener_, generic, &size) != 0)
-        throw std::system_error(errno, std::generic_category());
-    return ntohs(address.sin_port);
+    const vm::Listener listener = vm::listenOnLoopback(port);
+    listener_ = listener.descriptor;
+    return listener.port;
 }
 
 void Connection::use(int input, int output) {
@@ -60,18 +30,16 @@ void Connection::use(int input, int output) {
 }
 
 void Connection::accept() {
-    const int client = isListening() ? accept4(listener_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC) : -1;
-    if (client < 0) return;
-    if (isOpen()) return void(::close(client));
-    enable(client, IPPROTO_TCP, TCP_NODELAY);
+    const int client = isListening() ? vm::acceptClient(listener_) : vm::kNoDescriptor;
+    if (client == vm::kNoDescriptor) return;
+    if (isOpen()) return vm::closeDescriptor(client);
     use(client, client);
     ownsClient_ = true;
 }
 
 void Connection::wait(int milliseconds) {
     if (received_.find(kHeaderEnd) != std::string::npos) milliseconds = std::min(milliseconds, 1);
-    pollfd entries[] = {{listener_, POLLIN, 0}, {input_, POLLIN, 0}, {unsent_.empty() ? -1 : output_, POLLOUT, 0}};
-    poll(entries, std::size(entries), milliseconds);
+    vm::waitForDescriptors(listener_, input_, unsent_.empty() ? vm::kNoDescriptor : output_, milliseconds);
 }
 
 std::optional<std::string> Connection::takeMessage() {
@@ -96,12 +64,12 @@ std::optional<std::string> Connection::takeMessage() {
 std::optional<std::string> Connection::receive() {
     flush();
     std::optional<std::string> message = takeMessage();
-    while (!message && isOpen() && eventsOf(input_, POLLIN) != 0) {
+    while (!message && isOpen()) {
         char buffer[4096];
-        const ssize_t count = read(input_, buffer, sizeof(buffer));
-        if (count < 0 && isPassing(errno)) break;
-        if (count <= 0) close();
-        else received_.append(buffer, static_cast<std::size_t>(count));
+        const std::optional<std::size_t> count = vm::readAvailable(input_, buffer);
+        if (count == 0) break;
+        if (count) received_.append(buffer, *count);
+        else close();
         message = takeMessage();
     }
     return message;
@@ -113,7 +81,8 @@ void Connection::send(std::string_view message) {
     flush();
     while (unsent_.size() > kMaxUnsent) {
         // A game must not wait. A program that the client has launched can, so that none of its output is lost.
-        if (ownsClient_ || eventsOf(output_, POLLOUT, kPatience) == 0) return close();
+        if (ownsClient_ || !vm::waitForDescriptors(vm::kNoDescriptor, vm::kNoDescriptor, output_, kPatience))
+            return close();
         flush();
     }
 }
@@ -121,29 +90,22 @@ void Connection::send(std::string_view message) {
 void Connection::flush() {
     std::size_t sent = 0;
     while (sent < unsent_.size()) {
-        const int events = eventsOf(output_, POLLOUT);
-        if (events == 0) break;
-        if (events != POLLOUT) return close();
-        // A pipe that is ready takes this much without blocking.
-        const std::size_t size = unsent_.size() - sent;
-        ssize_t count = ::send(output_, &unsent_[sent], size, MSG_NOSIGNAL | MSG_DONTWAIT);
-        if (count < 0 && errno == ENOTSOCK)
-            count = write(output_, &unsent_[sent], std::min<std::size_t>(size, PIPE_BUF));
-        if (count < 0 && isPassing(errno)) break;
-        if (count <= 0) return close();
-        sent += static_cast<std::size_t>(count);
+        const std::optional<std::size_t> count = vm::writeWhatFits(output_, std::string_view(unsent_).substr(sent));
+        if (!count) return close();
+        if (count == 0) break;
+        sent += *count;
     }
     unsent_.erase(0, sent);
 }
 
 void Connection::close() {
-    if (std::exchange(ownsClient_, false)) ::close(input_);
-    use(-1, -1);
+    if (std::exchange(ownsClient_, false)) vm::closeDescriptor(input_);
+    use(vm::kNoDescriptor, vm::kNoDescriptor);
     received_ = unsent_ = std::string();
 }
 
 void Connection::stopListening() {
-    if (isListening()) ::close(std::exchange(listener_, -1));
+    if (isListening()) vm::closeDescriptor(std::exchange(listener_, vm::kNoDescriptor));
 }
 
 } // namespace codicil::embed

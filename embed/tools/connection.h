@@ -1,8 +1,8 @@
 // Carries the protocol's messages, each after a Content-Length header. Nothing here blocks unless it is told to.
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include "vm/platform/descriptors.h"
+
 #include <string>
 
 namespace codicil::embed {
@@ -19,8 +19,8 @@ public:
     /// They stay the caller's.
     void use(int input, int output);
 
-    [[nodiscard]] bool isOpen() const { return input_ >= 0; }
-    [[nodiscard]] bool isListening() const { return listener_ >= 0; }
+    [[nodiscard]] bool isOpen() const { return input_ != vm::kNoDescriptor; }
+    [[nodiscard]] bool isListening() const { return listener_ != vm::kNoDescriptor; }
     [[nodiscard]] bool isUsable() const { return isOpen() || isListening(); }
 
     /// Takes in a waiting client, or turns it away if there is one already.
@@ -38,7 +38,7 @@ private:
     std::optional<std::string> takeMessage();
     void flush();
 
-    int listener_ = -1, input_ = -1, output_ = -1;
+    int listener_ = vm::kNoDescriptor, input_ = vm::kNoDescriptor, output_ = vm::kNoDescriptor;
     bool ownsClient_ = false;
     std::string received_, unsent_;
 };
