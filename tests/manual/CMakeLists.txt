@@ -46,6 +46,10 @@ codicil_gtest(manual_test SOURCES samples_test.cpp "${CMAKE_CURRENT_BINARY_DIR}/
 target_compile_definitions(manual_test PRIVATE SCRIPTS="$<TARGET_PROPERTY:ManualScripts,CODICIL_ASSEMBLY>"
     CODICIL_FRAMEWORK_DIR="${CODICIL_FRAMEWORK_DIR}")
 add_dependencies(manual_test ManualScripts)
+if(CODICIL_TOOLS)
+    target_link_libraries(manual_test PRIVATE codicil::tools)
+    target_compile_definitions(manual_test PRIVATE CODICIL_TOOLS=1)
+endif()
 
 foreach(target manual_game manual_internals manual_test)
     target_include_directories(${target} SYSTEM PRIVATE "${samples}")

@@ -3,8 +3,12 @@
 #include "tests/manual/game.h"
 
 #include <codicil/codicil.h>
+#if CODICIL_TOOLS
+#include <codicil/tools.h>
+#endif
 
 #include <fstream>
+#include <sstream>
 
 namespace {
 
@@ -22,6 +26,9 @@ protected:
     Manual() {
         current_path(fs::path(SCRIPTS).parent_path());
         fs::copy_file(SCRIPTS, "Turrets.dll", fs::copy_options::overwrite_existing);
+        fs::create_directory("mods");
+        fs::copy_file(SCRIPTS, "mods/Turrets.dll", fs::copy_options::overwrite_existing);
+        fs::copy_file("ManualApi.dll", "mods/ManualApi.dll", fs::copy_options::overwrite_existing);
         console.text.clear();
     }
 
@@ -87,6 +94,58 @@ TEST_F(Manual, TheHostSuppliesOutputAndMemory) {
     EXPECT_EQ(console.text, "printed\n");
 }
 
+int scoreOfAxe(const codicil::Assembly& dll) {
+    return must(must(dll.function<int(std::string_view)>("Rules.Score"))("axe"));
+}
+
+TEST_F(Manual, TheSandboxAdmitsTheTurrets) {
+    using codicil::Domain, codicil::Refusal;
+    auto runtime = codicil::Runtime::create();
+    must(runtime->bind(describe));
+    const auto log = [](const std::string& subject, const std::string& reason) { ADD_FAILURE() << subject << reason; };
+#include "sandbox.inc"
+    EXPECT_TRUE(must(mod->check()).empty());
+}
+
+TEST_F(Manual, AReloadKeepsTheHostsHandles) {
+    using codicil::Trust;
+    codicil::Domain domain = must(makeDomain());
+    const codicil::Assembly dll = must(domain.loadFile(SCRIPTS));
+    int shown = 0;
+    const auto show = [&](const std::string&) { ++shown; };
+#include "reload.inc"
+    EXPECT_EQ(shown, 1);
+    EXPECT_EQ(scoreOfAxe(dll), 42);
+}
+
+#if CODICIL_TOOLS
+TEST_F(Manual, TheProfilerSeesTheRules) {
+    codicil::Domain domain = must(makeDomain());
+    const codicil::Assembly dll = must(domain.loadFile(SCRIPTS));
+    const auto playSomeFrames = [&] { must(must(dll.function<int()>("Rules.Think"))()); };
+    struct {
+        void add(const std::string& name, std::chrono::nanoseconds, std::chrono::nanoseconds, std::uint64_t) {
+            names += name;
+        }
+        std::string names;
+    } overlay;
+    std::ostringstream file;
+#include "profiling.inc"
+    EXPECT_TRUE(codicil::contains(overlay.names, "Rules.Think"));
+    EXPECT_TRUE(codicil::contains(file.str(), "level 3"));
+}
+
+TEST_F(Manual, TheGamePlaysWhileNoEditorIsAttached) {
+    codicil::Domain domain = must(makeDomain());
+    const codicil::Assembly dll = must(domain.loadFile(SCRIPTS));
+    const std::uint16_t port = 0;
+    bool waitForEditor = false, playing = true;
+    const auto playFrame = [&] { playing = scoreOfAxe(dll) != 42; };
+#include "debugging.inc"
+    EXPECT_NE(debugger->port(), 0);
+}
+#endif
+
 TEST_F(Manual, TheClassLibraryComesFromAnArchive) {
     struct {
         std::vector<std::byte> read(const fs::path& name) {
@@ -98,7 +157,7 @@ TEST_F(Manual, TheClassLibraryComesFromAnArchive) {
     } archive;
 #include "from_archive.inc"
     auto mod = makeDomain({}, must(runtime));
-    EXPECT_EQ(must(must(must(mod->loadFile(SCRIPTS)).function<int(std::string_view)>("Rules.Score"))("axe")), 42);
+    EXPECT_EQ(scoreOfAxe(must(mod->loadFile(SCRIPTS))), 42);
 }
 
 } // namespace
