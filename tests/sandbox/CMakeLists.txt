@@ -10,7 +10,8 @@ endforeach()
 codicil_compile_csharp(OUTPUT Helper.dll SOURCES Helper.cs LIBRARY UNSAFE)
 codicil_compile_csharp(OUTPUT Mod.dll SOURCES Budgets.cs Policy.cs LIBRARY UNSAFE REFERENCES Helper.dll)
 codicil_compile_csharp(OUTPUT System.Linq.dll SOURCES Helper.cs LIBRARY UNSAFE)
-add_custom_target(sandbox_assemblies DEPENDS rules.stamp large.stamp Mod.dll System.Linq.dll)
+codicil_compile_csharp(OUTPUT constrained/Helper.dll SOURCES Helper.cs DEFINES CONSTRAINED LIBRARY UNSAFE)
+add_custom_target(sandbox_assemblies DEPENDS rules.stamp large.stamp Mod.dll System.Linq.dll constrained/Helper.dll)
 
 codicil_gtest(sandbox_test SOURCES budget_test.cpp cases_test.cpp many_domains_test.cpp policy_test.cpp
     LIBRARIES codicil::codicil LABELS sandbox)

@@ -7,3 +7,12 @@ public static class Helper
     public static unsafe int Read(int* address) => *address;
     public static int Twice(int value) => 2 * value;
 }
+
+public class Factory
+{
+    public virtual int SizeOf<T>()
+#if CONSTRAINED
+        where T : unmanaged
+#endif
+        => System.Runtime.CompilerServices.Unsafe.SizeOf<T>();
+}

@@ -134,3 +134,15 @@ static class Handles
     static object Make() => new List<int> { 1 };
     static int Count(object list) => ((List<int>)list).Count;
 }
+
+// The interface has no constraint, though the method that stands for it has one in another build of Helper.
+static class Inheriting
+{
+    interface IFactory { int SizeOf<T>(); }
+    sealed class Heir : Factory, IFactory { }
+
+    static readonly IFactory factory = new Heir();
+
+    static int SizeOfNumber() => factory.SizeOf<int>();
+    static int SizeOfReference() => factory.SizeOf<string>();
+}

@@ -100,9 +100,24 @@ void expectEndInTranslation(const Case& item, ErrorKind kind, DomainOptions opti
     }
 }
 
+void onSmallStack(std::function<void()> work) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 256 << 10);
+    const auto start = [](void* function) -> void* {
+        return (*static_cast<std::function<void()>*>(function))(), nullptr;
+    };
+    pthread_t thread{};
+    ASSERT_EQ(pthread_create(&thread, &attributes, start, &work), 0);
+    pthread_join(thread, nullptr);
+    pthread_attr_destroy(&attributes);
+}
+
 TEST(LargeInputs, EndWithinEachBudget) {
     forEachCase("large", [](const Case& item) {
         if (item.verb == "stack") return expectEndInTranslation(item, ErrorKind::StackOverflow, {});
+        if (item.verb == "native")
+            return onSmallStack([&] { expectEndInTranslation(item, ErrorKind::StackOverflow, {}); });
         if (item.verb == "heap") return expectEndInTranslation(item, ErrorKind::OutOfMemory, {.heapBytes = 2 << 20});
         expectEndInTranslation(item, ErrorKind::OutOfFuel, {.fuelPerCall = 2000});
         expectEndInTranslation(item, ErrorKind::Timeout, {.timePerCall = 1ns});

@@ -120,6 +120,15 @@ TEST(Trust, DoesNotPassToWhatATrustedAssemblyRefersTo) {
                           "Mod is trusted and needs Helper, which is not"));
 }
 
+TEST(Trust, KeepsTheConstraintsOfAMethodThatAnInterfaceLeadsTo) {
+    Domain domain = newDomain();
+    must(domain.loadFile(ASSEMBLY_DIR "/constrained/Helper.dll", Trust::Full));
+    const Assembly mod = must(domain.loadFile(ASSEMBLY_DIR "/Mod.dll"));
+    EXPECT_EQ(must(must(mod.function<int()>("Inheriting.SizeOfNumber"))()), 4);
+    EXPECT_TRUE(failsWith(must(mod.function<int()>("Inheriting.SizeOfReference"))(), ErrorKind::Refused,
+                          "System.String does not meet the constraints"));
+}
+
 TEST(Trust, CanBeGivenToAll) {
     const Mod mod({.trustAllAssemblies = true});
     EXPECT_EQ(must(mod.call<int>("Direct.UseHelper")), 4);
