@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Uses CPack's packages, and the checkout's last commit through FetchContent, as a game would. It builds Codicil again.
+# Uses CPack's packages, and the checkout's last commit through FetchContent, as a game would. It builds Codicil twice.
 # usage: check_package.sh BUILD_FOLDER DOTNET
 set -euo pipefail
 build=$1 dotnet=$2
@@ -30,8 +30,8 @@ echo "package: a shared library"
 quietly configure "$root/tests/package/plugin" "$scratch/plugin" -DCMAKE_PREFIX_PATH="$scratch/for shared"
 buildAndTest "$scratch/plugin"
 
-# FetchContent has just built it this way, so configuring is enough.
 echo "package: add_subdirectory"
 quietly configure "$root/tests/package/plugin" "$scratch/adding" -DCODICIL_SOURCE="$root" -DCODICIL_FOR_SHARED_LIBRARY=ON
 [[ ! -d $scratch/adding/codicil/tests ]] || fail "add_subdirectory added Codicil's tests"
+buildAndTest "$scratch/adding"
 echo "package: all checks passed"
