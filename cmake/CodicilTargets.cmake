@@ -13,7 +13,8 @@ if(CODICIL_SANITIZE)
     add_link_options(-fsanitize=address,undefined)
 endif()
 if(CODICIL_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link)
+    # Tracing comparisons takes a third of the time, and mutators that know the format gain little from it.
+    add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp)
     add_custom_target(fuzzers)
 endif()
 

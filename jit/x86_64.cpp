@@ -7,7 +7,7 @@ namespace {
 
 namespace x86 = asmjit::x86;
 
-constexpr Registers kRegisters = {
+constexpr Registers kX86Registers = {
     .arguments = {x86::Gp::kIdDi, x86::Gp::kIdSi, x86::Gp::kIdDx, x86::Gp::kIdCx, x86::Gp::kIdR8, x86::Gp::kIdR9},
     .results = {x86::Gp::kIdAx, x86::Gp::kIdDx},
     .resultAddress = x86::Gp::kIdDi,
@@ -27,7 +27,7 @@ class X86Assembler final : public AsmjitAssembler<x86::Assembler> {
 public:
     X86Assembler() : AsmjitAssembler(asmjit::Arch::kX64) {}
 
-    [[nodiscard]] const Registers& registers() const override { return kRegisters; }
+    [[nodiscard]] const Registers& registers() const override { return kX86Registers; }
 
     void enterFrame(std::uint32_t bytes) override {
         emit_.push(x86::rbp);

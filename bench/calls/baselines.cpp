@@ -76,7 +76,7 @@ ffi_type* vec3Members[] = {&ffi_type_float, &ffi_type_float, &ffi_type_float, nu
 ffi_type* viewMembers[] = {&ffi_type_pointer, &ffi_type_pointer, nullptr};
 ffi_type vec3Type{0, 0, FFI_TYPE_STRUCT, vec3Members}, viewType{0, 0, FFI_TYPE_STRUCT, viewMembers};
 
-const bool kIsRegistered = [] {
+const bool kBaselinesAreRegistered = [] {
     using benchmark::RegisterBenchmark;
     using benchmark::State;
     RegisterBenchmark("call/add/native", [](State& state) { measureAdd(state, hidden(&add)); });

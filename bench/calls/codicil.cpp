@@ -70,7 +70,7 @@ void vector(benchmark::State& state, bool isOfWords) {
     measure(state, state.range(), [&] { return must(pass()); });
 }
 
-const bool kIsRegistered = [] {
+const bool kCodicilIsRegistered = [] {
     static Entity entity;
     using benchmark::RegisterBenchmark;
     for (const auto& [name, route] : {std::pair<std::string, Route>("compiled", Route::Trampoline),

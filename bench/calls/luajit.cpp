@@ -123,7 +123,7 @@ struct Script {
     lua_State* lua = luaL_newstate();
 };
 
-void measureLoop(benchmark::State& state, const char* name, int items) {
+void measureLuaLoop(benchmark::State& state, const char* name, int items) {
     const Script script;
     lua_State* lua = script.lua;
     measure(state, items, [&] {
@@ -155,11 +155,11 @@ void update(benchmark::State& state) {
     });
 }
 
-const bool kIsRegistered = [] {
+const bool kLuaJitIsRegistered = [] {
     for (const char* name : {"add", "vec3", "string"})
-        benchmark::RegisterBenchmark(("call/" + std::string(name) + "/luajit").c_str(), measureLoop, name, kCalls);
+        benchmark::RegisterBenchmark(("call/" + std::string(name) + "/luajit").c_str(), measureLuaLoop, name, kCalls);
     benchmark::RegisterBenchmark("call/update/luajit", update);
-    benchmark::RegisterBenchmark("container/map/luajit", measureLoop, "map", 1);
+    benchmark::RegisterBenchmark("container/map/luajit", measureLuaLoop, "map", 1);
     return true;
 }();
 

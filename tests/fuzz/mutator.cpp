@@ -75,13 +75,13 @@ private:
     std::uint32_t anyBodyAddress() { return image_->metadata().number(column::kMethodRva, anyRow(Table::MethodDef)); }
 
     void mutateHeaderOrClauses() {
-        constexpr std::size_t kFatHeaderSize = 12, kSectionHeaderSize = 4, kSmallClauseSize = 12;
+        constexpr std::size_t kFatHeaderSize = 12, kClausesHeaderSize = 4, kSmallClauseSize = 12;
         const std::uint32_t address = anyBodyAddress();
         const MethodBody body = image_->methodBody(address);
         if (body.clauses.empty()) return nudge(writable(image_->pe().at(address).take(kFatHeaderSize)));
         const std::size_t section = alignUp(kFatHeaderSize + body.code.size(), 4);
         nudge(writable(
-            image_->pe().at(address).seek(section).take(kSectionHeaderSize + kSmallClauseSize * body.clauses.size())));
+            image_->pe().at(address).seek(section).take(kClausesHeaderSize + kSmallClauseSize * body.clauses.size())));
     }
 
     std::vector<Span> instructionsOfAnyMethod() {

@@ -71,8 +71,8 @@ private:
     const std::byte*& cursor_;
 };
 
-void createInstance(Domain& domain, const ModuleArgument& module, Variable runtimeType, Variable constructorInfo,
-                    const std::byte*& cursor, const std::byte* end, I32& namedCount, Variable result) {
+void createAttribute(Domain& domain, const ModuleArgument& module, Variable runtimeType, Variable constructorInfo,
+                     const std::byte*& cursor, const std::byte* end, I32& namedCount, Variable result) {
     BlobReader blob(domain, *module, cursor, end);
     Method* constructor = methodIn(constructorInfo);
     const TypeList parameters = signatureOf(constructor).parameters;
@@ -124,7 +124,7 @@ bool parseUsage(const std::byte* data, I32 size, I32& targets, I32& allowsMultip
 
 void addAttributeSeams(SeamTable& table) {
     table.entryPoints()
-        .add<createInstance>("CustomAttribute_CreateCustomAttributeInstance")
+        .add<createAttribute>("CustomAttribute_CreateCustomAttributeInstance")
         .add<readNamedArgument>("CustomAttribute_CreatePropertyOrFieldData")
         .add<parseUsage>("CustomAttribute_ParseAttributeUsageAttribute")
         .constant("RuntimeMethodHandle_IsCAVisibleFromDecoratedType", 1);

@@ -11,18 +11,18 @@ struct AssumedOffset {
     std::size_t offset;
 };
 
-constexpr std::string_view kMethodTable = "System.Runtime.CompilerServices.MethodTable";
+constexpr std::string_view kMethodTableName = "System.Runtime.CompilerServices.MethodTable";
 
 constexpr AssumedOffset kAssumedOffsets[] = {
     {"System.String", "_stringLength", kLengthOffset},
     {"System.String", "_firstChar", kStringDataOffset},
     {"System.Runtime.CompilerServices.RawArrayData", "Length", kLengthOffset},
     {"System.Runtime.CompilerServices.RawArrayData", "Data", kArrayDataOffset},
-    {kMethodTable, "BaseSize", offsetof(MethodTable, baseSize)},
-    {kMethodTable, "ParentMethodTable", offsetof(MethodTable, parent)},
-    {kMethodTable, "AuxiliaryData", offsetof(MethodTable, auxiliary)},
-    {kMethodTable, "ElementType", offsetof(MethodTable, elementHandle)},
-    {kMethodTable, "NullableValueAddrOffset", offsetof(MethodTable, nullableValueOffset)},
+    {kMethodTableName, "BaseSize", offsetof(MethodTable, baseSize)},
+    {kMethodTableName, "ParentMethodTable", offsetof(MethodTable, parent)},
+    {kMethodTableName, "AuxiliaryData", offsetof(MethodTable, auxiliary)},
+    {kMethodTableName, "ElementType", offsetof(MethodTable, elementHandle)},
+    {kMethodTableName, "NullableValueAddrOffset", offsetof(MethodTable, nullableValueOffset)},
     {"System.Runtime.CompilerServices.MethodTableAuxiliaryData", "ExposedClassObjectRaw",
      offsetof(MethodTable::Auxiliary, runtimeType)},
     {"System.Runtime.CompilerServices.QCallTypeHandle", "_handle", offsetof(TypeArgument, handle)},

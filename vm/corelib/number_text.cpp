@@ -27,12 +27,12 @@ struct Format {
     [[nodiscard]] int decimals() const { return precision < 0 ? 2 : precision; }
 };
 
-struct Chars {
+struct AsciiDigits {
     std::array<char, 48> buffer;
     std::string_view text;
 
     template <class... Arguments>
-    explicit Chars(Arguments... arguments) {
+    explicit AsciiDigits(Arguments... arguments) {
         text = {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), arguments...).ptr};
     }
 };
@@ -48,7 +48,7 @@ void NumberText::appendGrouped(std::string_view digits, bool hasSeparators) {
 
 template <class Float>
 void NumberText::appendShortest(Float magnitude) {
-    const Chars scientific(magnitude, std::chars_format::scientific);
+    const AsciiDigits scientific(magnitude, std::chars_format::scientific);
     const std::size_t mark = scientific.text.find('e');
     const std::string_view first = scientific.text.substr(0, 1),
                            rest = scientific.text.substr(0, mark).substr(std::min<std::size_t>(mark, 2));
@@ -77,7 +77,7 @@ bool NumberText::appendFixed(F64 magnitude, int decimals, bool hasSeparators) {
     // The library rounds an exact tie its own way. A tie has just one more binary place than there are decimals.
     const F64 scaled = std::ldexp(magnitude, decimals);
     if (magnitude >= kLargest || scaled - std::floor(scaled) == 0.5) return false;
-    const Chars fixed(magnitude, std::chars_format::fixed, decimals);
+    const AsciiDigits fixed(magnitude, std::chars_format::fixed, decimals);
     const std::size_t point = std::min(fixed.text.find('.'), fixed.text.size());
     appendGrouped(fixed.text.substr(0, point), hasSeparators);
     append(fixed.text.substr(point));
@@ -98,7 +98,7 @@ bool NumberText::write(T value, std::u16string_view formatText) {
         if (format.letter != 'D' && !format.isFixed() && (format.letter != 'G' || format.precision > 0)) return false;
         const bool isNegative = std::is_signed_v<T> && static_cast<I64>(value) < 0;
         if (isNegative) append("-");
-        const Chars digits(isNegative ? 0 - static_cast<U64>(value) : static_cast<U64>(value));
+        const AsciiDigits digits(isNegative ? 0 - static_cast<U64>(value) : static_cast<U64>(value));
         if (format.letter == 'D') appendZeros(format.precision - std::ssize(digits.text));
         appendGrouped(digits.text, format.letter == 'N');
         if (!format.isFixed() || format.decimals() == 0) return true;

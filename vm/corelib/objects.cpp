@@ -16,7 +16,7 @@ void allocateLike(Domain& domain, Variable object) {
                                               : newArray(domain, original->type, lengthOf(original));
 }
 
-Object* allocate(Domain& domain, Type* type) { return domain.heap.allocate(complete(type)); }
+Object* allocateObject(Domain& domain, Type* type) { return domain.heap.allocate(complete(type)); }
 
 /// What a function pointer to an allocator points at.
 Method* allocatorOf(Domain& domain) {
@@ -130,7 +130,7 @@ void addObjectSeams(SeamTable& table) {
         .add(fmt::format("{0}* GetMethodTableMatchingParentClass({0}*)", kMethodTable),
              [](Type* type, Type* parent) { return type->ancestors[parent->depth]; });
     table.in("System.RuntimeTypeHandle")
-        .add<allocate>(fmt::format("object InternalAllocNoChecks_FastPath({}*)", kMethodTable));
+        .add<allocateObject>(fmt::format("object InternalAllocNoChecks_FastPath({}*)", kMethodTable));
     table.in("System.Collections.Generic.ComparerHelpers")
         .add<newDefaultEqualityComparer>("object CreateDefaultEqualityComparer(System.Type)")
         .add("object CreateDefaultComparer(System.Type)", [](Domain& domain, Object* type) {
@@ -141,7 +141,7 @@ void addObjectSeams(SeamTable& table) {
         .constant("ObjectNative_GetHashCodeSlow") // Only null has no hash yet.
         .add<allocateLike>("ObjectNative_AllocateUninitializedClone")
         .add("RuntimeTypeHandle_InternalAlloc",
-             [](Domain& domain, Type* type, Variable result) { result = allocate(domain, type); })
+             [](Domain& domain, Type* type, Variable result) { result = allocateObject(domain, type); })
         .add<getActivationInfo>("RuntimeTypeHandle_GetActivationInfo")
         .add<getUninitializedObjectInfo>("ReflectionSerialization_GetCreateUninitializedObjectInfo")
         .add<getBoxInfo>("ReflectionInvocation_GetBoxInfo")

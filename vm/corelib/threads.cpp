@@ -112,7 +112,7 @@ Handle* newSignal(Domain& domain, const char16_t* name, Signal signal) {
     return handle;
 }
 
-bool release(Domain& domain, Handle* handle, I32 count, I32* before) {
+bool releaseHandle(Domain& domain, Handle* handle, I32 count, I32* before) {
     Signal& signal = Signal::of(domain, handle);
     if (count > signal.maximum - signal.count) return false;
     if (before) *before = signal.count;
@@ -150,10 +150,10 @@ void addWaitHandles(SeamTable& table) {
              [](Domain& domain, bool isOwned, const char16_t* name, I32, void*, U32) {
                  return newSignal(domain, name, {INT32_MAX - isOwned, INT32_MAX, 0});
              })
-        .add("ReleaseMutex", [](Domain& domain, Handle* handle) { return release(domain, handle, 1, nullptr); })
+        .add("ReleaseMutex", [](Domain& domain, Handle* handle) { return releaseHandle(domain, handle, 1, nullptr); })
         .add("SetEvent", [](Domain& domain, Handle* handle) { return Signal::of(domain, handle).count = 1; })
         .add("ResetEvent", [](Domain& domain, Handle* handle) { return Signal::of(domain, handle).count = 0, true; })
-        .add<release>("ReleaseSemaphore")
+        .add<releaseHandle>("ReleaseSemaphore")
         .add("CloseHandle", [](Domain& domain, Handle* handle) { return domain.heap.freeHandle(handle), true; })
         .add("WaitHandle_WaitOneCore", [](Domain& domain, Handle* handle, I32 timeout,
                                           I32) { return waitForSignals(domain, &handle, 1, false, timeout); })

@@ -42,7 +42,7 @@ Object* load(Domain& domain, const Make& make) {
     return orThrow(domain, kTypeLoadException, [&] { return objectOf(domain, make()); });
 }
 
-void instantiate(Domain& domain, const TypeArgument& type, void** handles, I32 count, Variable result) {
+void instantiateType(Domain& domain, const TypeArgument& type, void** handles, I32 count, Variable result) {
     const std::vector<Type*> arguments = typesFromHandles(handles, count);
     // The library catches this, and works out a better message.
     for (std::size_t i = 0; i < arguments.size(); ++i)
@@ -151,7 +151,7 @@ void addTypeSeams(SeamTable& table) {
              })
         .add("RuntimeTypeHandle_GetGenericTypeDefinition",
              [](Domain& domain, T type, Variable result) { result = objectOf(domain, type->definition); })
-        .add<instantiate>("RuntimeTypeHandle_Instantiate")
+        .add<instantiateType>("RuntimeTypeHandle_Instantiate")
         .add("RuntimeTypeHandle_MakeArray",
              [](Domain& domain, T type, U32 rank, Variable result) {
                  result = load(domain, [&] { return domain.types.arrayOf(type, rank); });

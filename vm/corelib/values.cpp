@@ -45,7 +45,7 @@ Object* boxedField(Domain& domain, Object* box, Field& field) {
     return boxValue(domain, typeOf(&field), box->data() + field.offset);
 }
 
-bool equals(Domain& domain, Object* self, Object* other) {
+bool valuesAreEqual(Domain& domain, Object* self, Object* other) {
     Type* type = self->type;
     if (!other || other->type != type) return false;
     if (fieldsCompareAsBits(domain, type)) return std::memcmp(self->data(), other->data(), type->dataSize) == 0;
@@ -62,7 +62,7 @@ bool equals(Domain& domain, Object* self, Object* other) {
 }
 
 /// As in CoreCLR, only the first field that is not null counts, unless all are plain bits.
-I32 hashOf(Domain& domain, Object* self) {
+I32 hashOfValue(Domain& domain, Object* self) {
     Type* type = self->type;
     if (fieldsCompareAsBits(domain, type)) return static_cast<I32>(XXH3_64bits(self->data(), type->dataSize));
     for (Field& field : type->fields)
@@ -75,7 +75,7 @@ I32 hashOf(Domain& domain, Object* self) {
 } // namespace
 
 void addValueSeams(SeamTable& table) {
-    table.in("System.ValueType").add<equals>("bool Equals(object)").add<hashOf>("int GetHashCode()");
+    table.in("System.ValueType").add<valuesAreEqual>("bool Equals(object)").add<hashOfValue>("int GetHashCode()");
 }
 
 } // namespace codicil::vm::corelib

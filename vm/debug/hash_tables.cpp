@@ -5,24 +5,22 @@
 namespace codicil::vm {
 namespace {
 
-using Kind = HashTable::Kind;
-
-constexpr std::pair<std::string_view, Kind> kTables[] = {
-    {"System.Collections.Generic.Dictionary`2", Kind::Chained},
-    {"System.Collections.Generic.HashSet`1", Kind::Chained},
-    {"System.Collections.Generic.OrderedDictionary`2", Kind::Refilled},
-    {"System.Collections.Concurrent.ConcurrentDictionary`2", Kind::Refilled},
-    {"System.Collections.Generic.SortedList`2", Kind::Sorted},
-    {"System.Collections.Generic.SortedSet`1", Kind::Sorted}, // A SortedDictionary has one of pairs.
-    {"System.Collections.Hashtable", Kind::Hashtable},
-    {"System.Collections.Frozen.FrozenDictionary`2", Kind::Sealed},
-    {"System.Collections.Frozen.FrozenSet`1", Kind::Sealed},
-    {"System.Collections.Immutable.ImmutableDictionary`2", Kind::Sealed},
-    {"System.Collections.Immutable.ImmutableDictionary`2+Builder", Kind::Sealed},
-    {"System.Collections.Immutable.ImmutableHashSet`1", Kind::Sealed},
-    {"System.Collections.Immutable.ImmutableHashSet`1+Builder", Kind::Sealed},
-    {"System.Linq.Lookup`2", Kind::Sealed},
-    {"System.Runtime.CompilerServices.ConditionalWeakTable`2", Kind::Sealed},
+constexpr std::pair<std::string_view, HashTable::Kind> kTables[] = {
+    {"System.Collections.Generic.Dictionary`2", HashTable::Kind::Chained},
+    {"System.Collections.Generic.HashSet`1", HashTable::Kind::Chained},
+    {"System.Collections.Generic.OrderedDictionary`2", HashTable::Kind::Refilled},
+    {"System.Collections.Concurrent.ConcurrentDictionary`2", HashTable::Kind::Refilled},
+    {"System.Collections.Generic.SortedList`2", HashTable::Kind::Sorted},
+    {"System.Collections.Generic.SortedSet`1", HashTable::Kind::Sorted}, // A SortedDictionary has one of pairs.
+    {"System.Collections.Hashtable", HashTable::Kind::Hashtable},
+    {"System.Collections.Frozen.FrozenDictionary`2", HashTable::Kind::Sealed},
+    {"System.Collections.Frozen.FrozenSet`1", HashTable::Kind::Sealed},
+    {"System.Collections.Immutable.ImmutableDictionary`2", HashTable::Kind::Sealed},
+    {"System.Collections.Immutable.ImmutableDictionary`2+Builder", HashTable::Kind::Sealed},
+    {"System.Collections.Immutable.ImmutableHashSet`1", HashTable::Kind::Sealed},
+    {"System.Collections.Immutable.ImmutableHashSet`1+Builder", HashTable::Kind::Sealed},
+    {"System.Linq.Lookup`2", HashTable::Kind::Sealed},
+    {"System.Runtime.CompilerServices.ConditionalWeakTable`2", HashTable::Kind::Sealed},
 };
 
 bool isStable(Type* key, CopyPlanner& planner) {
@@ -117,15 +115,15 @@ HashTable hashTableIn(Type* type, CopyPlanner& planner) {
         if (type->kind != TypeKind::Class || !type->module->isFramework) continue;
         const std::string name = definitionNameOf(type);
         for (const auto& [known, kind] : kTables)
-            if (name == known && (kind != Kind::Sorted || hasChangedEnum(type->arguments[0], planner)))
+            if (name == known && (kind != HashTable::Kind::Sorted || hasChangedEnum(type->arguments[0], planner)))
                 return {kind, type, !type->arguments.empty() && isStable(type->arguments[0], planner)};
     }
     return {};
 }
 
 void rehash(Domain& domain, Object* table, Type* type, const HashTable& description) {
-    if (description.kind == Kind::Chained) return relink(domain, table, type, description.hasStableKeys);
-    if (description.kind == Kind::Hashtable) {
+    if (description.kind == HashTable::Kind::Chained) return relink(domain, table, type, description.hasStableKeys);
+    if (description.kind == HashTable::Kind::Hashtable) {
         Type* pair = domain.types.core("System.Collections.DictionaryEntry");
         return refill(domain, table, domain.types.core("System.Collections.ICollection"), pair,
                       entryOf(domain, table, type, "Clear"), [&](std::byte* item) {

@@ -9,8 +9,6 @@
 namespace codicil::vm {
 namespace {
 
-using Kind = Content::Kind;
-
 bool isLibrarys(const Type* type, std::string_view name) {
     return type->isDeclared() && type->module->isFramework && definitionNameOf(type) == name;
 }
@@ -32,7 +30,8 @@ std::string textOfEnum(Type* type, const std::byte* data) {
     }
     const bool hasFlags =
         type->module->image->findAttribute({Table::TypeDef, type->row}, {"System", "FlagsAttribute"}).has_value();
-    return hasFlags && left == 0 && bits != 0 ? flags : fmt::format("{:.0f}", *numberIn({Kind::Value, type, data}));
+    return hasFlags && left == 0 && bits != 0 ? flags
+                                              : fmt::format("{:.0f}", *numberIn({Content::Kind::Value, type, data}));
 }
 
 std::string textOfDecimal(Type* type, const std::byte* data) {
@@ -101,7 +100,7 @@ std::string quote(std::string_view text, char delimiter) {
 
 std::optional<long double> numberIn(const Content& content) {
     using enum ElementType;
-    if (content.kind != Kind::Value || content.type->kind == TypeKind::Struct) return std::nullopt;
+    if (content.kind != Content::Kind::Value || content.type->kind == TypeKind::Struct) return std::nullopt;
     switch (layOut(content.type)->elementType) {
     case Boolean: return std::nullopt;
     case R4: return readAs<float>(content.data);
@@ -127,31 +126,32 @@ Content Inspector::contentOf(const Variable& variable) const {
     if (type->kind == TypeKind::ByRef) {
         type = type->element;
         data = readAs<const std::byte*>(data);
-        if (!isReadable(data, valueSizeOf(type))) return {data ? Kind::Unavailable : Kind::Null};
+        if (!isReadable(data, valueSizeOf(type))) return {data ? Content::Kind::Unavailable : Content::Kind::Null};
     }
     if (type->isReference()) {
         auto* object = readAs<Object*>(data);
-        if (!object || domain_.heap.objectAt(object) != object) return {object ? Kind::Unavailable : Kind::Null};
-        return object->type->isValueType() ? Content{Kind::Value, object->type, object->data()}
-                                           : Content{Kind::Object, object->type, object->bytes()};
+        if (!object || domain_.heap.objectAt(object) != object)
+            return {object ? Content::Kind::Unavailable : Content::Kind::Null};
+        return object->type->isValueType() ? Content{Content::Kind::Value, object->type, object->data()}
+                                           : Content{Content::Kind::Object, object->type, object->bytes()};
     }
-    if (!type->isValueType()) return {Kind::Value, domain_.types.primitive(ElementType::U), data};
-    if (!type->isNullable) return {Kind::Value, type, data};
-    if (readAs<std::uint8_t>(data) == 0) return {Kind::Null};
-    return {Kind::Value, type->arguments[0], data + nullableValueOffset(type)};
+    if (!type->isValueType()) return {Content::Kind::Value, domain_.types.primitive(ElementType::U), data};
+    if (!type->isNullable) return {Content::Kind::Value, type, data};
+    if (readAs<std::uint8_t>(data) == 0) return {Content::Kind::Null};
+    return {Content::Kind::Value, type->arguments[0], data + nullableValueOffset(type)};
 }
 
 std::string Inspector::messageOf(const Content& exception) const {
     Type* base = domain_.types.core("System.Exception");
-    if (exception.kind != Kind::Object || !isAssignable(exception.type, base)) return {};
+    if (exception.kind != Content::Kind::Object || !isAssignable(exception.type, base)) return {};
     return utf8Of(readAs<Object*>(fieldNamed(base, exception.data, "_message").address));
 }
 
 std::string Inspector::summaryOf(const Variable& variable, int depth) const {
     constexpr std::size_t kMostFieldsInLine = 6;
     const Content content = contentOf(variable);
-    if (content.kind == Kind::Null || content.kind == Kind::Unavailable)
-        return content.kind == Kind::Null ? "null" : "(unavailable)";
+    if (content.kind == Content::Kind::Null || content.kind == Content::Kind::Unavailable)
+        return content.kind == Content::Kind::Null ? "null" : "(unavailable)";
     Type* type = content.type;
     if (type->kind == TypeKind::Primitive) return textOfPrimitive(content);
     if (type->kind == TypeKind::Enum) return textOfEnum(type, content.data);
@@ -163,7 +163,7 @@ std::string Inspector::summaryOf(const Variable& variable, int depth) const {
     if (const std::string message = messageOf(content); !message.empty())
         return fmt::format("{{{}: {}}}", sourceNameOf(type), quote(message));
     const std::vector<Variable> fields =
-        content.kind == Kind::Value && depth < 2 ? fieldsOf(content) : std::vector<Variable>();
+        content.kind == Content::Kind::Value && depth < 2 ? fieldsOf(content) : std::vector<Variable>();
     if (fields.empty() || fields.size() > kMostFieldsInLine) return fmt::format("{{{}}}", sourceNameOf(type));
     std::string text;
     for (const Variable& field : fields)

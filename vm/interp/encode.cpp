@@ -10,12 +10,12 @@ namespace {
 
 using Kind = Operand::Kind;
 
-constexpr std::uint32_t kNone = ~0U;
+constexpr std::uint32_t kNotPlaced = ~0U;
 
 class Encoder {
 public:
     Encoder(Domain& domain, Program& program)
-        : domain_(domain), program_(program), offsets_(program.blocks.size(), kNone) {}
+        : domain_(domain), program_(program), offsets_(program.blocks.size(), kNotPlaced) {}
 
     const Code* run(const TranslationRequest& request) {
         const std::vector<std::uint32_t> order = layOut();
@@ -23,7 +23,7 @@ public:
             offsets_[order[i]] = size_;
             if (const ir::Block* source = program_.blocks[order[i]].source; source && source->isAbortPoint)
                 abortPoints_.push_back(size_);
-            appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNone,
+            appendBody(program_.blocks[order[i]], i + 1 < order.size() ? order[i + 1] : kNotPlaced,
                        request.tier == Tier::Hot);
         }
 
@@ -57,7 +57,7 @@ private:
     [[nodiscard]] bool mustBeBranchedTo(const ProgramBlock& block) const {
         if (!block.source || !block.source->isAbortPoint || block.source->predecessors.size() < 2) return false;
         return std::ranges::any_of(block.successors, [&](std::uint32_t next) {
-            return (block.instructions.empty() || offsets_[next] != kNone) && !leadsToAbortPoint(next);
+            return (block.instructions.empty() || offsets_[next] != kNotPlaced) && !leadsToAbortPoint(next);
         });
     }
 
@@ -129,13 +129,13 @@ private:
             std::uint32_t taken = block.successors.front();
             Instruction& branch = instructions_.back();
             // With neither block next, the branch should go to the likelier one: the one that closes a loop.
-            const bool inverts =
-                taken == following || (fallsTo != following && offsets_[fallsTo] != kNone && offsets_[taken] == kNone);
+            const bool inverts = taken == following || (fallsTo != following && offsets_[fallsTo] != kNotPlaced &&
+                                                        offsets_[taken] == kNotPlaced);
             if (inverts) std::swap(taken, fallsTo);
             branch = program_.make(last, branch.site, branch.operands);
             if (inverts) negateBranch(branch);
             branch.operands.back() = {Kind::Block, taken};
-            branch.branchesBack = offsets_[taken] != kNone;
+            branch.branchesBack = offsets_[taken] != kNotPlaced;
         }
         // An abort point must not share its offset with trusted code.
         if (block.instructions.empty() && mustBeBranchedTo(block)) return jumpTo(fallsTo);

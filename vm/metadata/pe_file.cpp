@@ -8,9 +8,7 @@ namespace {
 constexpr std::uint16_t kDosMagic = 0x5A4D;
 constexpr std::uint32_t kPeMagic = 0x4550;
 constexpr std::uint16_t kPe32PlusMagic = 0x20B;
-constexpr std::size_t kPeOffsetPosition = 0x3C;
 constexpr std::size_t kCoffHeaderSize = 24;
-constexpr std::size_t kSectionHeaderSize = 40;
 constexpr std::size_t kDirectorySize = 8;
 constexpr std::size_t kDebugDirectoryIndex = 6;
 constexpr std::size_t kCliDirectoryIndex = 14;

@@ -7,6 +7,8 @@
 
 namespace codicil::vm {
 
+inline constexpr std::size_t kPeOffsetPosition = 0x3C, kSectionHeaderSize = 40;
+
 /// The PE container of an assembly: its sections and its CLI header (ECMA-335 II.25). It borrows its arguments.
 class PeFile {
 public:

@@ -12,12 +12,11 @@ using namespace column;
 constexpr std::size_t kSectionAlignment = 4096, kFileAlignment = 512;
 /// A smaller gap is padded, which keeps the sections few.
 constexpr std::size_t kSmallestGap = 2 * kSectionAlignment;
-constexpr std::size_t kMaxSections = 64;
+constexpr std::size_t kMostSectionsWritten = 64;
 
 // ECMA-335 II.25.
-constexpr std::size_t kPeOffsetPosition = 0x3C, kCoffHeader = 0x80, kOptionalHeader = kCoffHeader + 24,
-                      kOptionalHeaderSize = 224, kSectionHeaders = kOptionalHeader + kOptionalHeaderSize,
-                      kSectionHeaderSize = 40, kCliHeaderSize = 72;
+constexpr std::size_t kCoffHeader = 0x80, kOptionalHeader = kCoffHeader + 24, kOptionalHeaderSize = 224,
+                      kSectionHeaders = kOptionalHeader + kOptionalHeaderSize, kCliHeaderSize = 72;
 
 struct Piece {
     std::size_t address;
@@ -65,7 +64,8 @@ std::vector<Section> addressedSections(const Image& image) {
 
     std::vector<Section> sections;
     for (const auto& [address, bytes] : pieces) {
-        if (sections.empty() || (address >= sections.back().end() + kSmallestGap && sections.size() < kMaxSections))
+        if (sections.empty() ||
+            (address >= sections.back().end() + kSmallestGap && sections.size() < kMostSectionsWritten))
             sections.push_back({address / kSectionAlignment * kSectionAlignment});
         Section& section = sections.back();
         const std::size_t offset = address - section.address;
