@@ -14,17 +14,21 @@ mkdir -p "$folder/seeds" "$folder/findings"
 find "$folder/tests" \( -name '*.dll' -o -name Mod.pdb \) -size -48k -exec cp --backup=numbered {} "$folder/seeds" \;
 
 fuzz() {
-    local log=$folder/fuzz_$1.log corpus=$folder/corpus/fuzz_$1
+    local log=$folder/fuzz_$1.log corpus=$folder/corpus/fuzz_$1 kilobytes
     mkdir -p "$corpus"
     echo "fuzz: $1 runs for $seconds s, and writes $log"
-    # With this many features, the entropic schedule would take most of the time. So would a trace of each allocation.
-    if ASAN_OPTIONS=malloc_context_size=0 UBSAN_OPTIONS=print_stacktrace=1 "$folder/fuzz_$1" -max_total_time="$seconds" \
-        -timeout=60 -entropic=0 -mutate_depth=2 -artifact_prefix="$folder/findings/$1-" "$corpus" "$folder/seeds" &>"$log"; then
-        echo "fuzz: $1: $(tail -n 1 "$log")"
-    else
-        tail -n 60 "$log"
-        return 1
-    fi
+    : >"$log"
+    # A small assembly runs a hundred times as fast as a large one, so the first half of the time is theirs alone.
+    for kilobytes in 8 48; do
+        # With this many features, the entropic schedule would take most of the time. So would a trace of each allocation.
+        if ! ASAN_OPTIONS=malloc_context_size=0 UBSAN_OPTIONS=print_stacktrace=1 "$folder/fuzz_$1" \
+            -max_total_time=$(((seconds + 1) / 2)) -max_len=$((kilobytes << 10)) -timeout=60 -entropic=0 -mutate_depth=2 \
+            -artifact_prefix="$folder/findings/$1-" "$corpus" "$folder/seeds" &>>"$log"; then
+            tail -n 60 "$log"
+            return 1
+        fi
+        echo "fuzz: $1, up to $kilobytes KB: $(tail -n 1 "$log")"
+    done
 }
 export -f fuzz
 export folder seconds
