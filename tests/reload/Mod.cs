@@ -150,6 +150,49 @@ public static class Tables
     }
 }
 
+public static class Sorted
+{
+    sealed class ByLevel : IComparer<int>
+    {
+#if AFTER
+        public int Compare(int a, int b) => b - a;
+#else
+        public int Compare(int a, int b) => a - b;
+#endif
+    }
+
+    static SortedSet<int> set = new([1, 2, 3, 4], new ByLevel());
+    static SortedDictionary<int, string> tree = new(new ByLevel()) { [1] = "a", [2] = "b", [3] = "c" };
+    static SortedList<int, string> list = new(Comparer<int>.Create(new ByLevel().Compare)) { [1] = "a", [2] = "b" };
+    static SortedSet<string> unchanged = [null, "x", "y"];
+    static SortedSet<object> thinned = new(Comparer<object>.Create((a, b) => a.ToString().CompareTo(b.ToString()))) { 1 };
+    static IEnumerator<string> walk;
+
+    public static void Fill()
+    {
+        (walk = unchanged.GetEnumerator()).MoveNext();
+#if !AFTER
+        thinned.Add(new Doomed());
+#endif
+    }
+
+    public static string Show() => $"{string.Concat(set)} {set.Contains(1)} {string.Concat(tree.Values)} {tree[1]} " +
+        $"{list[1]} {list.Keys[0]} {unchanged.Count} {walk.MoveNext()} {walk.Current} {thinned.Count}";
+}
+
+public static class Tied
+{
+#if AFTER
+    static int Compare(int a, int b) => a / 10 - b / 10;
+#else
+    static int Compare(int a, int b) => a - b;
+#endif
+    static SortedSet<int> set;
+
+    public static void Fill() => set = new([1, 2], Comparer<int>.Create(Compare));
+    public static int Count() => set.Count;
+}
+
 public static class Delegates
 {
 #if AFTER

@@ -74,6 +74,17 @@ TEST_F(Reload, RehashesCollections) {
     EXPECT_TRUE(contains(lossOf(report, "System.Collections.Frozen"), "cannot be rehashed")) << report.toString();
 }
 
+TEST_F(Reload, SortsByEditedComparers) {
+    fillAndReload("Sorted");
+    EXPECT_EQ(call<std::string>("Sorted.Show"), "4321 True cba a a 2 3 True x 1");
+}
+
+TEST_F(Reload, FailsRatherThanDropAnItemThatNowTies) {
+    call("Tied.Fill");
+    EXPECT_PRED2(contains, messageOf(domain.reloadFile(buildIn("after"))), "are now equal");
+    EXPECT_EQ(call<int>("Tied.Count"), 2);
+}
+
 TEST_F(Reload, RebindsDelegatesAndEvents) {
     const ReloadReport report = fillAndReload("Delegates");
     EXPECT_EQ(call<std::string>("Delegates.Show"), "kept10 lambda15 lambda15 15 10 2003 12 101") << report.toString();

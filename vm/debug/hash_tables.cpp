@@ -33,12 +33,6 @@ bool isStable(Type* key, CopyPlanner& planner) {
            (!key->arguments.empty() || !holdsReferences(key));
 }
 
-bool hasChangedEnum(Type* key, CopyPlanner& planner) {
-    if (key->kind == TypeKind::Enum) return planner.changeOf(key) != nullptr;
-    return key->isValueType() &&
-           std::ranges::any_of(key->arguments, [&](Type* part) { return hasChangedEnum(part, planner); });
-}
-
 Type* generic(Domain& domain, std::string_view name, TypeList arguments) {
     return domain.types.instantiate(domain.types.core(name), arguments);
 }
@@ -94,18 +88,53 @@ void relink(Domain& domain, Object* table, Type* type, bool hasStableKeys) {
     }
 }
 
-/// `collection` has Count and CopyTo, and `pair` starts with a key if it is a struct.
+I32 countOf(Domain& domain, Object* table, Type* collection) {
+    return invoke(domain, entryOf(domain, table, collection, "get_Count"), table).primitive.int32;
+}
+
+/// `collection` has Count and CopyTo.
+Object* itemsOf(Domain& domain, Object* table, Type* collection, Type* item) {
+    Object* items = corelib::newVector(domain, item, countOf(domain, table, collection));
+    invoke(domain, entryOf(domain, table, collection, "CopyTo"), table, items, I32{0});
+    return items;
+}
+
+std::byte* itemAt(Object* items, std::size_t index) {
+    return items->bytes() + kArrayDataOffset + index * items->type->elementSize;
+}
+
+/// An item is its own key, or a pair that starts with it.
+bool hasNullKey(Object* items, std::size_t index) {
+    Type* item = items->type->element;
+    const bool isPair = item->kind == TypeKind::Struct && item->module->isFramework &&
+                        (simpleNameOf(item) == "KeyValuePair`2" || simpleNameOf(item) == "DictionaryEntry");
+    return (isPair ? typeOf(&layOut(item)->fields[0]) : item)->isReference() &&
+           !readAs<Object*>(itemAt(items, index) + (isPair ? item->fields[0].offset : 0));
+}
+
+/// Returns how many it has added, which leaves out those whose keys have been lost.
 template <class Add>
-void refill(Domain& domain, Object* table, Type* collection, Type* pair, Method* clear, const Add& add) {
-    const I32 count = invoke(domain, entryOf(domain, table, collection, "get_Count"), table).primitive.int32;
-    Object* pairs = corelib::newVector(domain, pair, count);
-    invoke(domain, entryOf(domain, table, collection, "CopyTo"), table, pairs, I32{0});
+I32 refill(Domain& domain, Object* table, Object* items, Method* clear, bool keepsNull, const Add& add) {
     invoke(domain, clear, table);
-    Field* key = pair->kind == TypeKind::Struct && !layOut(pair)->fields.empty() ? &pair->fields[0] : nullptr;
-    for (std::size_t i = 0; i < lengthOf(pairs); ++i) {
-        std::byte* item = pairs->bytes() + kArrayDataOffset + i * pairs->type->elementSize;
-        if (!key || key->isStatic() || !typeOf(key)->isReference() || readAs<Object*>(item + key->offset)) add(item);
+    I32 count = 0;
+    for (std::size_t i = 0; i < lengthOf(items); ++i)
+        if (keepsNull || !hasNullKey(items, i)) add(itemAt(items, i)), ++count;
+    return count;
+}
+
+bool isInOrder(Domain& domain, Object* table, Type* type, Object* items, bool keepsNull) {
+    Object* comparer = invoke(domain, requireMethod(type, "get_Comparer"), table).refValue;
+    Method* compare =
+        entryOf(domain, comparer, generic(domain, "System.Collections.Generic.IComparer`1", type->arguments.first(1)),
+                "Compare");
+    const std::uint32_t keyAt = type->arguments.size() == 1 ? 0 : layOut(items->type->element)->fields[0].offset;
+    for (std::size_t i = 0; i < lengthOf(items); ++i) {
+        if (!keepsNull && hasNullKey(items, i)) return false;
+        if (i == 0) continue;
+        void* const keys[] = {itemAt(items, i - 1) + keyAt, itemAt(items, i) + keyAt};
+        if (readAs<I32>(invokeIndirectly(domain, compare, comparer, keys)->data()) >= 0) return false;
     }
+    return true;
 }
 
 } // namespace
@@ -115,8 +144,7 @@ HashTable hashTableIn(Type* type, CopyPlanner& planner) {
         if (type->kind != TypeKind::Class || !type->module->isFramework) continue;
         const std::string name = definitionNameOf(type);
         for (const auto& [known, kind] : kTables)
-            if (name == known && (kind != HashTable::Kind::Sorted || hasChangedEnum(type->arguments[0], planner)))
-                return {kind, type, !type->arguments.empty() && isStable(type->arguments[0], planner)};
+            if (name == known) return {kind, type, !type->arguments.empty() && isStable(type->arguments[0], planner)};
     }
     return {};
 }
@@ -125,21 +153,31 @@ void rehash(Domain& domain, Object* table, Type* type, const HashTable& descript
     if (description.kind == HashTable::Kind::Chained) return relink(domain, table, type, description.hasStableKeys);
     if (description.kind == HashTable::Kind::Hashtable) {
         Type* pair = domain.types.core("System.Collections.DictionaryEntry");
-        return refill(domain, table, domain.types.core("System.Collections.ICollection"), pair,
-                      entryOf(domain, table, type, "Clear"), [&](std::byte* item) {
-                          invoke(domain, entryOf(domain, table, type, "Add"), table,
-                                 readAs<Object*>(item + pair->fields[0].offset),
-                                 readAs<Object*>(item + pair->fields[1].offset));
-                      });
+        refill(domain, table, itemsOf(domain, table, domain.types.core("System.Collections.ICollection"), pair),
+               entryOf(domain, table, type, "Clear"), false, [&](std::byte* item) {
+                   invoke(domain, entryOf(domain, table, type, "Add"), table,
+                          readAs<Object*>(item + pair->fields[0].offset),
+                          readAs<Object*>(item + pair->fields[1].offset));
+               });
+        return;
     }
     Type* pair = type->arguments.size() == 1
                      ? type->arguments[0]
                      : generic(domain, "System.Collections.Generic.KeyValuePair`2", type->arguments);
     Type* collection = generic(domain, "System.Collections.Generic.ICollection`1", {&pair, 1});
+    Object* items = itemsOf(domain, table, collection, pair);
+    const bool isSorted = description.kind == HashTable::Kind::Sorted;
+    // Such a key cannot have been lost.
+    const bool keepsNull = description.hasStableKeys;
+    if (isSorted && isInOrder(domain, table, type, items, keepsNull)) return;
     Method* add = entryOf(domain, table, collection, "Add");
-    refill(domain, table, collection, pair, entryOf(domain, table, collection, "Clear"), [&](void* item) {
-        invokeIndirectly(domain, add, table, {&item, 1});
-    });
+    const I32 added =
+        refill(domain, table, items, entryOf(domain, table, collection, "Clear"), keepsNull, [&](void* item) {
+            invokeIndirectly(domain, add, table, {&item, 1});
+        });
+    // The other collections throw by themselves.
+    if (isSorted && countOf(domain, table, collection) != added)
+        throwNew(domain, "System.ArgumentException", fmt::format("Two items of a {} are now equal.", nameOf(type)));
 }
 
 } // namespace codicil::vm

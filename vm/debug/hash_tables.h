@@ -1,5 +1,5 @@
-// Mends the class library's hash tables after a reload. Objects have new identity hashes by then, and a script's own
-// GetHashCode may have changed.
+// Mends the class library's hashed and sorted collections after a reload. Objects have new identity hashes by then, and
+// a script's own GetHashCode or comparer may have changed.
 #pragma once
 
 #include "vm/debug/copy_plans.h"
@@ -12,7 +12,7 @@ struct HashTable {
         None,
         Chained,   ///< Dictionary and HashSet, which are linked afresh in place, so that enumerators go on.
         Refilled,  ///< It is emptied and filled again.
-        Sorted,    ///< Likewise, if a reload has renumbered an enum in its keys.
+        Sorted,    ///< Likewise, if its keys are no longer in order.
         Hashtable, ///< It is refilled too, but is not generic.
         Sealed,    ///< It cannot be changed.
     };
