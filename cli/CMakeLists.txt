@@ -12,3 +12,8 @@ if(CODICIL_TOOLS)
     target_sources(codicil_cli PRIVATE debug.cpp profile.cpp)
     target_link_libraries(codicil_cli PRIVATE codicil::tools)
 endif()
+# Loading the shared C++ library would take a fifth of the time of a short run.
+if(Codicil_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL "Release" AND NOT CODICIL_SANITIZE)
+    target_sources(codicil_cli PRIVATE static_fmt.cpp)
+    target_link_options(codicil_cli PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+endif()
