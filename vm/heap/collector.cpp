@@ -15,6 +15,9 @@ constexpr double kMuchRootWork = 0.04, kLittleRootWork = 0.01; // For each byte 
 // ends. What it cannot free of that quarter waits for the next: the heap stays well under twice the live data.
 constexpr std::size_t kGrowthDivisor = 8;
 constexpr double kGrowthWhileMarking = 0.25, kUsualWorkPerByte = 0.5, kMinFullWork = 1.0 / 16, kMaxFullWork = 1;
+// Marking a heap that outgrows the caches costs more for each object. So that its frames are no longer, a large heap
+// starts sooner, and spends that head start on marking more slowly.
+constexpr std::size_t kMostGrowthBeforeMarking = std::size_t{8} << 20;
 constexpr Work kWorkPerBlock = 384;
 constexpr Work kUnlimited = INT64_MAX / 2;
 // A block with less free space than this is not worth searching.
@@ -42,11 +45,21 @@ void Collector::keepPace() {
     nextStep_ = allocated + stepBytes_;
     if (young_ == Phase::Idle && youngBytes() >= nurseryBytes_) startYoung();
     stepYoung(due << urgency());
-    const double rate = std::clamp(survivalRate_ * std::max(workPerOldByte_, kUsualWorkPerByte) / kGrowthWhileMarking,
-                                   kMinFullWork, kMaxFullWork);
-    stepFull(static_cast<Work>(static_cast<double>(due) * rate) + 1);
+    stepFull(static_cast<Work>(static_cast<double>(due) * fullWorkPerByte()) + 1);
     if (young_ == Phase::Idle && heap_.space_.idleBytes() > heap_.space_.usedBytes() / 4 + kIdleAllowance)
         heap_.space_.trim(kTrimmedPerStep);
+}
+
+std::size_t Collector::growthBeforeMarking() const {
+    return std::min(oldBytes_ / kGrowthDivisor, kMostGrowthBeforeMarking);
+}
+
+double Collector::fullWorkPerByte() const {
+    const double headStart =
+        static_cast<double>(oldBytes_ / kGrowthDivisor - growthBeforeMarking()) / static_cast<double>(oldBytes_ + 1);
+    const double growth = kGrowthWhileMarking + headStart;
+    return std::clamp(survivalRate_ * std::max(workPerOldByte_, kUsualWorkPerByte) / growth, kMinFullWork,
+                      kMaxFullWork);
 }
 
 /// A program can change references faster than its allocation pays for. Once a young collection has run for longer
@@ -167,8 +180,7 @@ void Collector::finishFull() {
     if (fullWork_ != 0)
         workPerOldByte_ = static_cast<double>(std::exchange(fullWork_, 0)) / static_cast<double>(oldBytes_ + 1);
     const std::size_t room = heap_.options_.limitBytes - std::min(oldBytes_, heap_.options_.limitBytes);
-    nextFullCollection_ =
-        oldBytes_ + std::min(std::max(oldBytes_ / kGrowthDivisor, heap_.options_.youngBytes), room / 2);
+    nextFullCollection_ = oldBytes_ + std::min(std::max(growthBeforeMarking(), heap_.options_.youngBytes), room / 2);
 }
 
 Work Collector::sweepNextYoung() {

@@ -30,6 +30,9 @@ private:
 
     [[nodiscard]] std::size_t youngBytes() const { return heap_.allocatedBytes_ - allocatedAtLastMark_; }
     [[nodiscard]] unsigned urgency() const;
+    [[nodiscard]] std::size_t growthBeforeMarking() const;
+    /// What a full collection does for each byte that is allocated.
+    [[nodiscard]] double fullWorkPerByte() const;
 
     void startYoung();
     /// These go on until `work` is spent or the collection ends.
