@@ -16,17 +16,14 @@ printf '\nLibrary features, in nanoseconds an operation.\n\n'
 } | awk -v baselines=dotnet -f "$here/../tabulate.awk"
 
 printf '\nFrames that each allocate 1 MB, of which a tenth survives.\n\n'
-# The runs take turns, as the machine's speed drifts.
-frames=$(mktemp -d)
-trap 'rm -r "$frames"' EXIT
-for _ in 1 2 3 4 5; do
-    for megabytes in 50 500; do
-        "${codicil[@]}" "$assemblies/frames.dll" "$megabytes" >>"$frames/$megabytes MB live, codicil --no-jit"
-        "$build/codicil" run "$assemblies/frames.dll" "$megabytes" >>"$frames/$megabytes MB live, codicil"
-        luajit -joff "$here/frames.lua" "$megabytes" >>"$frames/$megabytes MB live, luajit -joff"
-    done
+# frames LABEL COMMAND...: the runs follow one another, since a virtual machine hands idle memory back to its host, and
+# the first touch of such a page takes many times as long.
+frames() { printf '%-30s %s\n' "$1:" "$(for _ in 1 2 3 4 5; do "${@:2}"; done | awk -f "$here/frames.awk")"; }
+for megabytes in 50 500; do
+    frames "$megabytes MB live, codicil --no-jit" "${codicil[@]}" "$assemblies/frames.dll" "$megabytes"
+    frames "$megabytes MB live, codicil" "$build/codicil" run "$assemblies/frames.dll" "$megabytes"
+    frames "$megabytes MB live, luajit -joff" luajit -joff "$here/frames.lua" "$megabytes"
 done
-for runs in "$frames"/*; do printf '%-30s %s\n' "${runs##*/}:" "$(awk -f "$here/frames.awk" "$runs")"; done
 
 # startUp LABEL COMMAND...
 startUp() {
