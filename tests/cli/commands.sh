@@ -30,7 +30,7 @@ expect 0 'Hello, Ada!' run "$hello" Ada
 expect 0 'int Helper::Twice\(int\).*MulI32Imm s1, s0, 2.*' disasm --no-jit "$assemblies/misbehave/Helper.dll" Twice
 expect 64 '.*--fuel.*' run --fuel lots "$program"
 
-expect 70 $'Unhandled exception. System.FormatException: bad move\n   at Misbehave.Fail\\(String reason\\) in [^ ]*.cs:line [0-9]+\n   at Misbehave.Main.*' \
+expect 70 $'Unhandled exception. System.FormatException: bad move\n   at Misbehave.Fail\\(String reason\\) in [^\n]*.cs:line [0-9]+\n   at Misbehave.Main.*' \
     run "$program" throw
 expect 70 'codicil: deadlock.*' run "$program" deadlock
 expect 70 "${line}PlatformNotSupportedException: ${line}System.IO.File.*" run --trusted "$program" file

@@ -55,9 +55,8 @@ std::size_t Collector::growthBeforeMarking() const {
 }
 
 double Collector::fullWorkPerByte() const {
-    const double headStart =
-        static_cast<double>(oldBytes_ / kGrowthDivisor - growthBeforeMarking()) / static_cast<double>(oldBytes_ + 1);
-    const double growth = kGrowthWhileMarking + headStart;
+    const std::size_t headStart = oldBytes_ / kGrowthDivisor - growthBeforeMarking();
+    const double growth = kGrowthWhileMarking + static_cast<double>(headStart) / static_cast<double>(oldBytes_ + 1);
     return std::clamp(survivalRate_ * std::max(workPerOldByte_, kUsualWorkPerByte) / growth, kMinFullWork,
                       kMaxFullWork);
 }
