@@ -183,6 +183,11 @@ std::optional<Error> enter(DomainState& state, void (*body)(vm::Domain&, const v
         state.usage.fuel += domain.budget.spent();
         if (state.measuresTime) state.usage.time += std::chrono::nanoseconds(vm::monotonicNanoseconds() - startTime);
         for (const auto& tool : state.tools) tool->callEnds();
+        if (error && (domain.abort || error->kind == ErrorKind::OutOfMemory)) {
+            // The next call's frames would else keep alive what this one was hoarding.
+            domain.stack.discard(0, domain.stack.size());
+            vm::clearDeadNativeStack();
+        }
         domain.nativeStackTop = nullptr;
         domain.pendingFailure.reset();
         domain.pendingError.reset();

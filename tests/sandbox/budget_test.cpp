@@ -66,6 +66,12 @@ TEST_P(Budget, Interrupt) { EXPECT_TRUE(expectEnd(ErrorKind::Interrupted, kSpin,
 
 TEST_P(Budget, Heap) { EXPECT_TRUE(expectEnd(ErrorKind::OutOfMemory, kHoard, {.heapBytes = 4 << 20})); }
 
+// Optimised frames are not cleared, so they can show the collector what the aborted call left on the stack.
+TEST_P(Budget, HeapInTheOptimisedInterpreter) {
+    EXPECT_TRUE(expectEnd(ErrorKind::OutOfMemory, kHoard,
+                          {.heapBytes = 4 << 20, .tuning = {.hotCalls = 0, .compilesMethods = false}}));
+}
+
 TEST_P(Budget, Stack) { EXPECT_TRUE(expectEnd(ErrorKind::StackOverflow, kRecurse, {.stackBytes = 64 << 10})); }
 
 INSTANTIATE_TEST_SUITE_P(In, Budget,
